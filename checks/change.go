@@ -1,0 +1,108 @@
+package checks
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ownproof/ownproof/internal/text"
+)
+
+// Change is what is being judged: everything from Base to Head.
+// Scanning a folder is a change from [EmptyTree].
+type Change struct {
+	Base, Head         Tree
+	BaseID, HeadID     ObjectID // commits; empty where that side is not one
+	HeadTreeID         ObjectID // empty for the index and for a folder
+	Files              []*File  // sorted by path; a rename is a deletion and an addition
+	Commits            []Commit // those being sent, oldest first; Head can stream all their entries
+	patchDigest        Digest
+	patchDigestErr     error
+	computePatchDigest sync.Once
+}
+
+// Commit is one commit being sent. A merge lists only the files that differ from every parent.
+type Commit struct {
+	ID      ObjectID
+	Message string
+	Files   []*File
+}
+
+// File returns the changed file at path, or nil.
+func (c *Change) File(path string) *File {
+	i, found := slices.BinarySearchFunc(c.Files, path, func(f *File, path string) int {
+		return strings.Compare(f.Path, path)
+	})
+	if !found {
+		return nil
+	}
+	return c.Files[i]
+}
+
+// Adding returns the change that creates every file of tree.
+func Adding(tree Tree) (*Change, error) {
+	entries, err := tree.List("")
+	if err != nil {
+		return nil, err
+	}
+	change := &Change{Base: EmptyTree{}, Head: tree, Files: make([]*File, len(entries))}
+	for i, e := range entries {
+		change.Files[i] = NewFile(change.Base, tree, Entry{}, e)
+	}
+	return change, nil
+}
+
+// File is one changed path.
+type File struct {
+	Path     string
+	Old, New Entry   // Old does not exist for an added file, nor New for a deleted one
+	Merged   []Entry // in a merge, the other parents' versions; the head tree can stream them
+
+	base, head Tree
+	edit       func() (*Edit, error)
+	digest     func() (Digest, error)
+}
+
+// NewFile pairs two versions of a file with the trees that can read them.
+func NewFile(base, head Tree, before, after Entry) *File {
+	f := &File{Path: after.Path, Old: before, New: after, base: base, head: head}
+	if !after.Exists() {
+		f.Path = before.Path
+	}
+	f.edit = sync.OnceValues(f.readEdit)
+	f.digest = sync.OnceValues(f.computeDigest)
+	return f
+}
+
+// MaxEditSize is the largest file that is compared line by line.
+const MaxEditSize = 8 << 20
+
+// Edit returns the file's line changes. It is computed once and kept, so ask
+// only for files that matter to the check.
+func (f *File) Edit() (*Edit, error) { return f.edit() }
+
+func (f *File) readEdit() (*Edit, error) {
+	before, after, err := f.readBoth()
+	if errors.Is(err, ErrTooLarge) {
+		return &Edit{TooLarge: true}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	oldText, newText := text.Decode(before), text.Decode(after)
+	if text.IsBinary(oldText) && text.IsBinary(newText) || text.IsBinary(newText) && !f.Old.Exists() ||
+		text.IsBinary(oldText) && !f.New.Exists() {
+		return &Edit{Binary: true}, nil
+	}
+	edit := Diff(string(oldText), string(newText))
+	edit.verbatim = string(before) == edit.OldText && string(after) == edit.NewText
+	return edit, nil
+}
+
+func (f *File) readBoth() (before, after []byte, err error) {
+	if before, err = ReadRaw(f.base, f.Old, MaxEditSize); err != nil {
+		return nil, nil, err
+	}
+	after, err = ReadRaw(f.head, f.New, MaxEditSize)
+	return before, after, err
+}

@@ -1,0 +1,42 @@
+package checks
+
+// Risk is how much harm a mistake in the change could do.
+type Risk struct {
+	Level   Severity     `json:"level"` // low, medium, high or critical
+	Score   int          `json:"score"`
+	Reasons []RiskReason `json:"reasons"`
+	// Files lists the changed source files, riskiest first.
+	// It is empty when no source changed.
+	Files []FileRisk `json:"files,omitempty"`
+}
+
+// RiskReason explains some points of the score.
+type RiskReason struct {
+	Points  int    `json:"points"`
+	Domain  string `json:"domain"`
+	Path    string `json:"path"`
+	Line    int    `json:"line"`
+	Removed bool   `json:"removed,omitempty"` // Line counts in the old file
+	Message string `json:"message"`
+}
+
+// FileRisk is one changed source file's share of the score.
+type FileRisk struct {
+	Path  string `json:"path"`
+	Score int    `json:"score"`
+}
+
+// BlastRadius is what a change can reach, as far as static analysis tells.
+type BlastRadius struct {
+	Strength  Strength `json:"strength"`
+	Symbols   []Symbol `json:"symbols"`
+	Importers []string `json:"importers"`
+	Tests     []string `json:"tests"`
+}
+
+// Symbol is a changed function or type.
+type Symbol struct {
+	Name string `json:"name"`
+	Path string `json:"path"`
+	Line int    `json:"line"`
+}
