@@ -1,0 +1,23 @@
+package main
+
+import "github.com/ownproof/ownproof/internal/cli"
+
+func rootCommand() *cli.Command {
+	return &cli.Command{
+		Name:    "ownproof",
+		Summary: "Check a change for secrets, new agent powers, test evidence and a person who understands it.",
+		Help:    "Start with `ownproof init`, then `ownproof check`.",
+		Sub: []*cli.Command{
+			// Setting up.
+
+			// Checking a change.
+
+			// Evidence.
+
+			// Agents at run time.
+
+			// Help and entry points.
+			versionCommand(),
+		},
+	}
+}

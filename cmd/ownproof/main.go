@@ -1,0 +1,12 @@
+// Command ownproof checks a change for secrets, new agent powers, test evidence and a person who understands it.
+package main
+
+import (
+	"os"
+
+	"github.com/ownproof/ownproof/internal/cli"
+)
+
+func main() {
+	os.Exit(cli.Main(rootCommand(), os.Args[1:], func(s string) string { return s }))
+}

@@ -1,0 +1,142 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/internal/text"
+)
+
+// Report writes the whole evaluation: findings, then a summary, then what to run next.
+func (p *Printer) Report(r *checks.Report) {
+	p.Findings(r.Findings)
+	p.Linef("%s: %s and %s against %s; %s", Verdict(r.Verdict),
+		text.Count(r.Commits, "commit"), text.Count(r.Files, "file"), r.Target, Tally(r.Findings))
+	if r.Files > 0 {
+		p.Risk(r.Risk, 3)
+		p.Row("tests", cmp.Or(r.Tests.Summary, string(r.Tests.Status)))
+		p.Row("ownership", Ownership(r.Ownership))
+	}
+	p.Capabilities(r.Capabilities)
+	p.Dependencies(r.Dependencies)
+	if n := len(r.Suppressed); n > 0 {
+		p.Row("suppressed", text.Count(n, "finding"))
+	}
+	p.Folded(len(r.Rejected), 5, "  ", func(i int) {
+		p.Row("rejected", r.Rejected[i].Source+": "+r.Rejected[i].Reason)
+	})
+	p.Skipped(r.Skipped)
+	for _, note := range r.Notes {
+		p.Row("note", note)
+	}
+	p.Next(r.Next...)
+}
+
+// OneLine writes the summary of a change that has nothing wrong with it.
+func (p *Printer) OneLine(name string, r *checks.Report) {
+	parts := []string{text.Count(r.Commits, "commit") + " checked", string(r.Risk.Level) + " risk"}
+	if len(r.Ownership.Owners) > 0 {
+		parts = append(parts, "owned by "+strings.Join(r.Ownership.Owners, ", "))
+	}
+	if len(r.Skipped) > 0 {
+		parts = append(parts, text.Count(len(r.Skipped), "file")+" skipped (`ownproof check` lists them)")
+	}
+	p.Linef("ownproof: %s %s: %s", Verdict(r.Verdict), name, strings.Join(parts, ", "))
+}
+
+// Next names the commands to run, in order.
+func (p *Printer) Next(commands ...string) {
+	for i, command := range commands {
+		label := "next:"
+		if i > 0 {
+			label = "then:"
+		}
+		p.Linef("%s %s", label, Bold(command))
+	}
+}
+
+const rowIndent = "                "
+
+// Row writes one labelled line of a summary.
+func (p *Printer) Row(label, value string) {
+	p.Linef("  %s%s", Dim(fmt.Sprintf("%-*s", len(rowIndent)-2, label)), value)
+}
+
+// Risk writes the level and, unless it is low, up to most reasons.
+func (p *Printer) Risk(risk checks.Risk, most int) {
+	p.Row("risk", fmt.Sprintf("%s (score %d)", risk.Level, risk.Score))
+	if risk.Level.AtLeast(checks.Medium) || p.Verbose || most > 3 {
+		p.Folded(len(risk.Reasons), most, rowIndent, func(i int) {
+			reason := risk.Reasons[i]
+			p.Linef("%s%+d %s  %s", rowIndent, reason.Points, reason.Message,
+				Cyan(Place(checks.Finding{Path: reason.Path, Line: reason.Line})))
+		})
+	}
+}
+
+// Ownership says in a line who owns the change, and how strongly.
+func Ownership(o checks.Ownership) string {
+	line := strings.ReplaceAll(string(o.Status), "_", " ")
+	if len(o.Owners) > 0 {
+		line += fmt.Sprintf(": %s (%s)", strings.Join(o.Owners, ", "), o.Strength)
+	}
+	if n := len(o.Unowned); n > 0 {
+		line += "; " + text.Count(n, "file") + " without an owner"
+	}
+	if o.AttemptSummary != "" {
+		line += ". " + o.AttemptSummary
+	}
+	return line
+}
+
+// Capabilities writes what the change newly allows, and no longer allows.
+func (p *Printer) Capabilities(diff checks.CapabilityDiff) {
+	for _, group := range []struct {
+		label   string
+		changes []checks.CapabilityChange
+	}{{"newly allows", diff.Added}, {"widens", diff.Widened}, {"narrows", diff.Narrowed}, {"takes away", diff.Removed}} {
+		p.Folded(len(group.changes), 8, rowIndent, func(i int) { p.Row(firstOnly(group.label, i), group.changes[i].Summary) })
+	}
+}
+
+// Dependencies writes the direct dependencies that changed, and counts the rest.
+func (p *Printer) Dependencies(diff checks.DependencyDiff) {
+	var lines, folded []string
+	for _, group := range []struct {
+		verb    string
+		changes []checks.DependencyChange
+	}{{"added", diff.Added}, {"removed", diff.Removed}, {"upgraded", diff.Upgraded}, {"downgraded", diff.Downgraded}} {
+		indirect := 0
+		for _, change := range group.changes {
+			if change.Direct || p.Verbose {
+				lines = append(lines, group.verb+" "+Dependency(change))
+			} else {
+				indirect++
+			}
+		}
+		if indirect > 0 {
+			folded = append(folded, fmt.Sprintf("%d %s", indirect, group.verb))
+		}
+	}
+	p.Folded(len(lines), 10, rowIndent, func(i int) { p.Row(firstOnly("dependencies", i), lines[i]) })
+	if len(folded) > 0 {
+		p.Row(firstOnly("dependencies", len(lines)), "transitive: "+strings.Join(folded, ", "))
+	}
+}
+
+// Dependency is "name 1.0 → 1.1", or the name with its one version.
+func Dependency(change checks.DependencyChange) string {
+	if change.From != "" && change.To != "" {
+		return change.Name + " " + change.From + " → " + change.To
+	}
+	return strings.TrimSpace(change.Name + " " + change.From + change.To)
+}
+
+func firstOnly(label string, i int) string {
+	if i > 0 {
+		return ""
+	}
+	return label
+}
