@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	foldSize     = 256 << 10 // a journal this large is folded into the archive
+	foldSize     = 128 << 10 // a journal this large is folded into the archive
 	overlapSize  = 32 << 10  // how much of it stays behind, so that Once still sees the latest events
 	journalPerms = 0o600
 )
@@ -96,10 +96,11 @@ func (j *journal) append(record []byte, durable bool) error {
 
 // trim drops all but the latest records, which must be in the archive by now.
 func (j *journal) trim() error {
-	start := j.lineStart(max(len(j.data)-overlapSize, 0))
-	if start == 0 {
+	cut := len(j.data) - overlapSize
+	if cut <= 0 {
 		return nil
 	}
+	start := min(cut+bytes.IndexByte(j.data[cut:], '\n')+1, j.lineStart(len(j.data)-1))
 	next := &journal{path: j.path + ".new", torn: true}
 	if err := next.append(j.data[start:len(j.data)-1], true); err != nil {
 		return err

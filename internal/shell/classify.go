@@ -1,0 +1,327 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/ownproof/ownproof/checks"
+)
+
+// Any is the resource of a capability that the text does not narrow.
+const Any = "*"
+
+// Use is a capability that a command would exercise. Its strength is inferred.
+//
+// The resource is the program for process.exec, a path as [Command.Path] gives
+// it for fs.*, a host for network.connect and secret.egress, "remote/branch"
+// for pushes, a path, "env:NAME" or the program for secret.read, and the
+// program for packages, clouds and databases.
+type Use struct {
+	checks.Capability
+	Command *Command
+}
+
+// Classify lists what each command of s can do, in order.
+func Classify(s Script) []Use { return ClassifyWith(s, IsSecretPath) }
+
+// ClassifyWith is [Classify] for a caller that knows better which paths are secret.
+func ClassifyWith(s Script, isSecret func(path string) bool) []Use {
+	k := classifier{isSecret: isSecret, tainted: map[*Command]bool{}, dumps: map[*Command]bool{}, files: map[string]bool{}}
+	for _, c := range s {
+		k.command(c)
+	}
+	return k.uses
+}
+
+// Capabilities is [Classify] without the commands, and with each capability once.
+func Capabilities(s Script) []checks.Capability {
+	var out []checks.Capability
+	seen := map[[2]string]bool{}
+	for _, use := range Classify(s) {
+		if key := [2]string{string(use.Kind), use.Resource}; !seen[key] {
+			seen[key] = true
+			out = append(out, use.Capability)
+		}
+	}
+	return out
+}
+
+// classifier follows secrets from the commands that read them, through pipes,
+// substitutions and files, to the commands that send.
+type classifier struct {
+	isSecret func(path string) bool
+	uses     []Use
+	current  *Command
+	seen     map[checks.Capability]bool // of the current command
+	tainted  map[*Command]bool          // its output may hold a secret
+	dumps    map[*Command]bool          // and that is a whole key or environment, not one token
+	files    map[string]bool            // written by a tainted command
+}
+
+func (k *classifier) add(kind checks.CapabilityKind, resource string) {
+	capability := checks.Capability{Kind: kind, Resource: resource, Strength: checks.Inferred, Line: k.current.Line}
+	if kind == checks.SecretRead {
+		k.tainted[k.current] = true
+	}
+	if !k.seen[capability] {
+		k.seen[capability] = true
+		k.uses = append(k.uses, Use{capability, k.current})
+	}
+}
+
+func (k *classifier) egress(host string) {
+	if !IsLoopback(host) {
+		k.add(checks.SecretEgress, host)
+	}
+}
+
+// readFile notes a read of a secret, and reports whether name is one.
+func (k *classifier) readFile(name string) bool {
+	secret := k.files[name] || k.isSecret(name)
+	if secret {
+		k.add(checks.SecretRead, name)
+		k.dumps[k.current] = k.dumps[k.current] || among(k.current.Name, "cat base64 xxd tar")
+	}
+	return secret
+}
+
+func (k *classifier) fromSecret(w Word) bool {
+	return slices.ContainsFunc(w.From, func(c *Command) bool { return k.tainted[c] })
+}
+
+func (k *classifier) stdinIsSecret(c *Command) bool {
+	secret := k.fromSecret(Word{From: c.Input})
+	for _, r := range c.Redirects {
+		secret = secret || r.Kind == ReadFile && (k.readFile(c.Path(r.Target.Text)) || k.fromSecret(r.Target)) ||
+			r.Kind == HereText && (k.fromSecret(r.Target) || len(secretVars(r.Target)) > 0)
+	}
+	return secret
+}
+
+func (k *classifier) command(c *Command) {
+	k.current, k.seen = c, map[checks.Capability]bool{}
+	switch {
+	case c.Opaque == ComputedProgram || c.Opaque != "" && c.Name == "":
+		k.add(checks.ProcessExec, Any)
+	case c.Name != "":
+		k.add(checks.ProcessExec, c.Name)
+	}
+	if slices.ContainsFunc(c.Wrappers, func(name string) bool { return among(name, "sudo doas su runuser") }) {
+		k.add(checks.IdentityActAs, "root")
+	}
+	if cl, a, ok := c.client(); ok {
+		k.network(c, cl, a)
+		delete(k.tainted, c) // what comes back is not the credential that was sent
+	} else {
+		k.secrets(c)
+		k.fileOperands(c)
+		k.verbs(c)
+		k.inlineCode(c)
+	}
+	switch {
+	case c.Name == "git":
+		k.git(c)
+	case among(c.Name, databases):
+		k.database(c)
+	}
+	k.redirects(c)
+}
+
+func (k *classifier) secrets(c *Command) {
+	k.tainted[c] = k.stdinIsSecret(c)
+	k.dumps[c] = slices.ContainsFunc(c.Input, func(from *Command) bool { return k.dumps[from] }) && !among(c.Name, "grep sed awk jq cut")
+	for _, w := range c.Args {
+		k.tainted[c] = k.tainted[c] || k.fromSecret(w)
+		for _, variable := range secretVars(w) {
+			k.add(checks.SecretRead, "env:"+variable)
+		}
+	}
+	switch {
+	case among(c.Name, "env printenv set export declare") && len(Split(c.Args, "").Operands) == 0 && (c.Name != "set" || len(c.Args) == 0):
+		k.add(checks.SecretRead, "env:"+Any)
+		k.dumps[c] = true
+	case c.Name == "printenv" && IsSecretName(c.Arg(0)):
+		k.add(checks.SecretRead, "env:"+c.Arg(0))
+	}
+}
+
+func (k *classifier) fileOperands(c *Command) {
+	at := slices.IndexFunc(filePrograms, func(p fileProgram) bool { return among(c.Name, p.names) })
+	if at < 0 {
+		k.otherOperands(c)
+		return
+	}
+	p := filePrograms[at]
+	a := Split(c.Args, p.valued)
+	if c.Name == "chmod" && len(a.Operands) == 1 { // in chmod -x FILE the mode looks like an option
+		p.skip = 0
+	}
+	if among(c.Name, "sed yq") && a.Has("-i --in-place") {
+		p.kind = checks.FSWrite
+	}
+	files := a.Operands[min(p.skip, len(a.Operands)):]
+	for i, file := range files {
+		name, kind := c.Path(file.Text), p.kind
+		if p.last != "" && i == len(files)-1 && i > 0 {
+			kind = p.last
+			k.files[name] = k.tainted[c]
+		}
+		if kind == checks.FSRead || kind == checks.FSRename {
+			k.readFile(name)
+		}
+		if file.Text != "-" && file.Text != "" {
+			k.add(kind, name)
+		}
+	}
+}
+
+// otherOperands assumes that a program which the tables do not describe reads any secret file that it is given.
+func (k *classifier) otherOperands(c *Command) {
+	if c.Name == "find" && slices.Contains(texts(c.Args), "-delete") {
+		for _, found := range foundPaths(c.Args) {
+			k.add(checks.FSDelete, c.Path(found.Text))
+		}
+	}
+	if among(c.Name, readsNoContent) {
+		return
+	}
+	for i, arg := range c.Args {
+		key, name, ok := strings.Cut(arg.Text, "=")
+		if !ok {
+			name = key
+		}
+		switch {
+		case c.Name == "dd" && key == "of":
+			k.add(checks.FSWrite, c.Path(name))
+		case name == "" || name[0] == '-' || strings.Contains(name, "://") || strings.Contains(name, "\n"):
+		case key != "--exclude" && (i == 0 || !among(c.Arg(i-1), "--exclude -x")):
+			k.readFile(c.Path(name))
+		}
+	}
+	if among(c.Name, "tar zip 7z gpg openssl") && k.tainted[c] { // one of the operands is the archive
+		for _, arg := range c.Args {
+			k.files[c.Path(arg.Text)] = true
+		}
+	}
+}
+
+func (k *classifier) verbs(c *Command) {
+	var operands []string
+	for _, rule := range verbRules {
+		if !among(c.Name, rule.names) {
+			continue
+		}
+		if operands == nil {
+			operands = texts(Split(c.Args, "-n --namespace --profile --region --context --filter -C -R --repo").Operands)
+		}
+		if !rule.matches(c.Name, operands) {
+			continue
+		}
+		k.add(rule.kind, c.Name)
+		if rule.kind == checks.CloudMutate {
+			k.upload(c, operands)
+			return
+		}
+	}
+	if among(c.Name, forges) && c.Arg(0) == "api" {
+		a := Split(c.Args, "-X --method")
+		if methods := a.Values("-X --method"); len(methods) > 0 && !strings.EqualFold(methods[0].Text, "GET") {
+			k.add(checks.CloudMutate, c.Name)
+		}
+	}
+}
+
+func (rule verbRule) matches(program string, operands []string) bool {
+	switch {
+	case among(program, forges) && len(operands) > 1 && operands[0] != "api" && rule.object == "":
+		operands = operands[1:2] // gh NOUN VERB
+	case among(program, installers) && len(operands) > 0 && !among(operands[0], "pip tool global workspace"):
+		operands = operands[:1]
+	}
+	if rule.object != "" && !slices.Contains(operands, rule.object) {
+		return false
+	}
+	for verb := range strings.SplitSeq(rule.verbs, " ") {
+		for _, operand := range operands[:min(len(operands), 4)] {
+			if stem, isPrefix := strings.CutSuffix(verb, "-"); operand == verb || isPrefix && strings.HasPrefix(operand, stem) && operand != stem {
+				return true
+			}
+		}
+	}
+	return rule.verbs == ""
+}
+
+// upload finds a secret being published: as a gist, in a comment, or to a bucket.
+func (k *classifier) upload(c *Command, operands []string) {
+	published := among(c.Name, forges) && among(c.Arg(0), "gist snippet issue pr mr release")
+	copied := len(operands) > 0 && among(c.Name, "aws gsutil gcloud") && strings.Contains(operands[len(operands)-1], "://")
+	if k.tainted[c] && (published || copied) {
+		k.egress(c.Name)
+	}
+}
+
+// inlineCode looks in another language's code for the plain case: a secret file's name beside a URL.
+func (k *classifier) inlineCode(c *Command) {
+	for _, source := range c.code().inline {
+		var hosts []string
+		for i, token := range strings.Split(strings.NewReplacer(`'`, `"`, "`", `"`).Replace(source.Text), `"`) {
+			switch {
+			case i%2 == 0 || token == "" || strings.Contains(token, "\n"):
+			case strings.HasPrefix(token, "http://") || strings.HasPrefix(token, "https://"):
+				hosts = append(hosts, Host(token))
+			default:
+				k.readFile(c.Path(token))
+			}
+		}
+		for _, host := range hosts {
+			if k.add(checks.NetworkConnect, host); k.tainted[c] {
+				k.egress(host)
+			}
+		}
+	}
+}
+
+func (k *classifier) database(c *Command) {
+	kind := checks.DBRead
+	for _, w := range c.Words()[1:] {
+		for statement := range strings.SplitSeq(strings.ToLower(w.Text), ";") {
+			tokens := strings.FieldsFunc(statement, func(r rune) bool { return !unicode.IsLetter(r) })
+			if !strings.HasPrefix(statement, "db.") { // in SQL the first word is the verb
+				tokens = tokens[:min(len(tokens), 1)]
+			}
+			for _, token := range tokens {
+				if among(token, schemaStatements) {
+					kind = checks.DBSchema
+				} else if among(token, writeStatements) && kind == checks.DBRead {
+					kind = checks.DBWrite
+				}
+			}
+		}
+	}
+	fromFile := len(c.Input) > 0 || Split(c.Args, "").Has("-f --file") ||
+		slices.ContainsFunc(c.Redirects, func(r Redirect) bool { return r.Kind == ReadFile })
+	if kind == checks.DBRead && fromFile {
+		kind = checks.DBWrite
+	}
+	k.add(kind, c.Name)
+}
+
+func (k *classifier) redirects(c *Command) {
+	for _, r := range c.Redirects {
+		address, isSocket := strings.CutPrefix(strings.Replace(r.Target.Text, "/dev/udp/", "/dev/tcp/", 1), "/dev/tcp/")
+		switch {
+		case r.Kind == HereText:
+		case isSocket:
+			if k.add(checks.NetworkConnect, Host(address)); k.tainted[c] {
+				k.egress(Host(address))
+			}
+		case r.Kind == ReadFile && len(r.Target.From) == 0 && address != "/dev/null":
+			k.add(checks.FSRead, c.Path(address))
+		}
+	}
+	for _, file := range c.writtenFiles() {
+		k.add(checks.FSWrite, file)
+		k.files[file] = k.files[file] || k.tainted[c]
+	}
+}

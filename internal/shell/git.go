@@ -1,0 +1,189 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ownproof/ownproof/checks"
+)
+
+const gitGlobalOptions = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
+
+// gitVerbs says what each built-in subcommand does. Push is read by [Command.Push].
+var gitVerbs = []struct {
+	names string
+	kind  checks.CapabilityKind
+}{
+	{"status log diff show blame grep ls-files ls-tree rev-parse rev-list describe shortlog cat-file reflog merge-base " +
+		"branch tag remote config show-ref for-each-ref name-rev check-ignore diff-tree symbolic-ref archive format-patch", checks.GitRead},
+	{"commit merge rebase cherry-pick revert am commit-tree pull", checks.GitCommit},
+	{"reset clean update-ref filter-branch filter-repo", checks.GitReset},
+	{"checkout switch restore stash worktree bisect", checks.GitCheckout},
+	{"clone fetch pull ls-remote submodule", checks.NetworkConnect},
+	{"credential", checks.SecretRead},
+	{"push send-pack add rm mv apply init gc lfs notes help version", ""},
+}
+
+// git moves the global options out of c's arguments, expands an alias, and reads the commands that git would run.
+func (r *reader) git(c *Command, s scope) []*Command {
+	for range 8 { // an alias may name another
+		a := split(c.Args, gitGlobalOptions, true)
+		for _, dir := range a.Values("-C") {
+			c.Dir = c.Path(dir.Text)
+		}
+		c.GitConfig = append(c.GitConfig, texts(a.Values("-c --config-env"))...)
+		c.Args = a.Operands
+		alias := r.gitAlias(c)
+		if script, isScript := strings.CutPrefix(alias, "!"); isScript {
+			return r.nested(r.join(append([]Word{literal(script)}, c.Args[1:]...), " "), s)
+		}
+		if alias == "" {
+			break
+		}
+		c.Args = append(literals(strings.Fields(alias)), c.Args[1:]...)
+	}
+	switch {
+	case len(c.Args) > 0 && c.Args[0].Dynamic:
+		c.Opaque = ComputedProgram
+	case c.Arg(0) == "rebase":
+		for _, script := range Split(c.Args, "-x --exec").Values("-x --exec") {
+			r.nested(script, s)
+		}
+	case c.Arg(0) == "bisect" && c.Arg(1) == "run" && len(c.Args) > 2:
+		return r.call(c.Args[2:], s)
+	case c.Arg(0) == "submodule" && c.Arg(1) == "foreach":
+		return r.nested(r.join(split(c.Args[2:], "", true).Operands, " "), s)
+	}
+	return nil
+}
+
+func (r *reader) gitAlias(c *Command) string {
+	name := c.Arg(0)
+	for _, verb := range gitVerbs {
+		if name == "" || among(name, verb.names) {
+			return ""
+		}
+	}
+	for _, setting := range slices.Backward(c.GitConfig) {
+		if key, value, _ := strings.Cut(setting, "="); strings.EqualFold(key, "alias."+name) {
+			return value
+		}
+	}
+	if r.GitAlias == nil || c.Args[0].Dynamic {
+		return ""
+	}
+	return r.GitAlias(name)
+}
+
+// The branches of a [PushTarget] that the command's text does not name.
+const (
+	CurrentBranch = "HEAD"
+	AnyBranch     = "*"
+)
+
+// PushTarget is one branch that a push updates.
+type PushTarget struct {
+	Remote string // empty for the default
+	Branch string // without "refs/heads/"; other refs keep their full name
+	Force  bool   // it may discard commits: a forced update or a deletion
+}
+
+// Push lists what a git push would update. It is empty for a dry run and for any other command.
+func (c *Command) Push() []PushTarget {
+	if c.Name != "git" || !among(c.Arg(0), "push send-pack") {
+		return nil
+	}
+	a := Split(c.Args[1:], "-o --push-option --repo --receive-pack --exec")
+	if a.Has("-n --dry-run -h --help") && !a.Has("--no-dry-run") {
+		return nil
+	}
+	mirror := a.abbreviates("--m", "--mirror")
+	all := PushTarget{Remote: a.Operand(0), Branch: CurrentBranch, Force: mirror || a.Has("-f --force -d") ||
+		a.abbreviates("--force-w", "--force-with-lease") || a.abbreviates("--de", "--delete")}
+	if len(a.Operands) < 2 {
+		if mirror || a.Has("--all --branches") {
+			all.Branch = AnyBranch
+		} else if a.Has("--tags") {
+			all.Branch = "refs/tags/*"
+		}
+		return []PushTarget{all}
+	}
+	var targets []PushTarget
+	for _, refspec := range a.Operands[1:] {
+		target := all
+		spec, forced := strings.CutPrefix(refspec.Text, "+")
+		source, destination, named := strings.Cut(spec, ":")
+		if !named {
+			destination = source
+		}
+		target.Force = all.Force || forced || source == "" && destination != ""
+		target.Branch = strings.TrimPrefix(strings.TrimPrefix(destination, "refs/heads/"), "heads/")
+		switch {
+		case target.Branch == "@" || len(refspec.From) == 1 && namesCurrentBranch(refspec.From[0]):
+			target.Branch = CurrentBranch
+		case target.Branch == "" || strings.ContainsAny(target.Branch[:1], "$`*{"):
+			target.Branch = AnyBranch
+		}
+		targets = append(targets, target)
+	}
+	return targets
+}
+
+func namesCurrentBranch(c *Command) bool {
+	return slices.Contains([]string{
+		"git branch --show-current", "git rev-parse --abbrev-ref HEAD", "git symbolic-ref --short HEAD",
+	}, c.String())
+}
+
+// SkipsHooks reports whether c is a git command that would not run the repository's hooks,
+// or that turns them off for later commands.
+func (c *Command) SkipsHooks() bool {
+	if c.Name != "git" {
+		return among(c.Name, "ownproof lefthook pre-commit husky") && Split(c.Args, "-C").Operand(0) == "uninstall"
+	}
+	const hooksPath = "core.hookspath"
+	a := Split(c.Args, "-m --message -F --file -C -c -t -o --author --date")
+	verb := a.Operand(0)
+	switch {
+	case verb == "config":
+		at := slices.IndexFunc(a.Operands, func(w Word) bool { return strings.EqualFold(w.Text, hooksPath) })
+		return at > 0 && !a.Has("--get --get-all") && (at+1 < len(a.Operands) || a.Has("--unset --unset-all") || a.Operand(1) == "unset")
+	case verb == "send-pack":
+		return true
+	case !among(verb, "commit push merge pull am"):
+		return false
+	}
+	return a.abbreviates("--no-veri", "--no-verify") || verb == "commit" && a.Has("-n") ||
+		slices.ContainsFunc(c.GitConfig, func(s string) bool { return strings.HasPrefix(strings.ToLower(s), hooksPath) }) ||
+		slices.ContainsFunc(c.Env, func(e Assignment) bool {
+			value := strings.ToLower(e.Value.Text)
+			return among(e.Name, "HUSKY LEFTHOOK") && among(value, "0 false") || e.Name == "HUSKY_SKIP_HOOKS" ||
+				among(e.Name, "SKIP LEFTHOOK_EXCLUDE") && strings.Contains(value, "ownproof") ||
+				strings.HasPrefix(e.Name, "GIT_CONFIG_") && strings.Contains(value, hooksPath)
+		})
+}
+
+func (k *classifier) git(c *Command) {
+	for _, target := range c.Push() {
+		resource := target.Branch
+		if target.Remote != "" {
+			resource = target.Remote + "/" + resource
+		}
+		k.add(checks.GitPush, resource)
+		if target.Force {
+			k.add(checks.GitForcePush, resource)
+		}
+	}
+	for _, verb := range gitVerbs {
+		if verb.kind == "" || !among(c.Arg(0), verb.names) {
+			continue
+		}
+		resource := Any
+		for _, arg := range c.Args[1:] {
+			if host := remoteHost(arg.Text); host != "" && verb.kind == checks.NetworkConnect {
+				resource = host
+			}
+		}
+		k.add(verb.kind, resource)
+	}
+}

@@ -1,0 +1,90 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// CredentialPaths lists the files and folders, below the home folder, where programs keep credentials.
+func CredentialPaths() []string { return slices.Clone(credentialPaths) }
+
+var credentialPaths = []string{
+	".ssh", ".aws", ".azure", ".gnupg", ".kube", ".password-store", ".oci", ".netrc", "_netrc", ".git-credentials",
+	".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".vault-token", ".docker/config.json", ".gem/credentials",
+	".cargo/credentials", ".cargo/credentials.toml", ".m2/settings.xml", ".terraform.d/credentials.tfrc.json",
+	".config/gh", ".config/glab-cli", ".config/gcloud", ".config/op", ".config/ownproof", ".config/git/credentials",
+	".config/github-copilot", ".config/sops", ".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json",
+	".local/share/keyrings", "Library/Keychains", "Library/Application Support/ownproof",
+}
+
+const (
+	secretFileNames  = ".env .envrc .env.local .netrc .git-credentials .pgpass id_rsa id_dsa id_ecdsa id_ed25519 credentials.json secrets.json secrets.yml secrets.yaml terraform.tfstate"
+	secretExtensions = ".key .p12 .pfx .jks .keystore .kdbx .ppk .env"
+	harmlessEndings  = ".example .sample .template .dist .defaults .pub .md"
+)
+
+// IsSecretPath reports whether a file, going by its name, holds credentials. The last part may be a pattern.
+func IsSecretPath(name string) bool {
+	name = path.Clean(strings.ReplaceAll(name, `\`, "/"))
+	base := strings.ToLower(path.Base(name))
+	if among(path.Ext(base), harmlessEndings) || among(base, "known_hosts authorized_keys") || strings.HasSuffix(name, ".ssh/config") {
+		return false
+	}
+	if rest, ok := belowHome(name); ok {
+		for _, credential := range credentialPaths {
+			if rest == credential || strings.HasPrefix(rest, credential+"/") {
+				return true
+			}
+		}
+	}
+	if strings.ContainsAny(base, "*?[") && strings.ContainsAny(base[:1], ".i") {
+		for known := range strings.SplitSeq(secretFileNames, " ") {
+			if matched, _ := path.Match(base, known); matched {
+				return true
+			}
+		}
+	}
+	return among(base, secretFileNames) || among(path.Ext(base), secretExtensions) && !strings.HasSuffix(base, "process.env") ||
+		strings.HasPrefix(base, ".env.") || name == "/etc/shadow" || strings.HasPrefix(name, "/proc/") && base == "environ" ||
+		path.Ext(base) == ".pem" && (strings.Contains(base, "key") || strings.Contains(base, "priv"))
+}
+
+func belowHome(name string) (rest string, ok bool) {
+	if strings.HasPrefix(name, "~") {
+		_, rest, ok = strings.Cut(name, "/")
+		return rest, ok
+	}
+	if rest, ok = strings.CutPrefix(name, "/root/"); ok {
+		return rest, true
+	}
+	for _, homes := range []string{"/home/", "/Users/"} {
+		if _, after, found := strings.Cut(name, homes); found {
+			_, rest, ok = strings.Cut(after, "/")
+			return rest, ok
+		}
+	}
+	return "", false
+}
+
+// IsSecretName reports whether a variable, going by its name, holds a credential.
+func IsSecretName(name string) bool {
+	parts := strings.Split(strings.ToUpper(name), "_")
+	last := parts[len(parts)-1]
+	if last == "KEY" {
+		return len(parts) > 1 && name == strings.ToUpper(name) && !among(parts[len(parts)-2], "PUBLIC PUB CACHE SORT PRIMARY PARTITION PROJECT ISSUE OBJECT")
+	}
+	return among(last, "TOKEN SECRET SECRETS PASSWORD PGPASSWORD PASSWD PASS PASSPHRASE APIKEY CREDENTIALS PAT") &&
+		!slices.ContainsFunc(parts, func(part string) bool { return among(part, "PAGE NEXT CSRF") })
+}
+
+// issuedFor reports whether a variable's name says that its credential belongs to host,
+// and whether it says that it belongs somewhere in particular.
+func issuedFor(variable, host string) (matches, particular bool) {
+	issuer, _, _ := strings.Cut(strings.ToLower(variable), "_")
+	if issuer == "gh" {
+		issuer = "github"
+	}
+	generic := len(issuer) < 3 || among(issuer, "api app auth access token secret key")
+	return !generic && strings.Contains(host, issuer), among(issuer, "github aws")
+}
