@@ -1,0 +1,187 @@
+package secrets
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+)
+
+// meaning is what a name says about its value.
+type meaning uint8
+
+const (
+	ordinary    meaning = iota
+	namesKey            // some key, perhaps of a map or a cache
+	namesToken          // a token, an API key or the like
+	namesSecret         // says "secret" or "private"
+	namesPassword
+)
+
+const maxName = 80
+
+// assignment reads "name = value", in the notation of any language or settings
+// file, where the name holds the keyword.
+func (p *pass) assignment(at int, keyword string) {
+	text := p.text
+	end := forward(text, at+len(keyword), 24, isName)
+	if isName(byteAt(text, end)) || !mayPrecedeValue(byteAt(text, end)) {
+		return
+	}
+	start := backward(text, at, maxName, isName)
+	v, found := p.valueAfter(start, end)
+	if !found || v.end-v.start < 3 {
+		return
+	}
+	name, value := text[start:end], text[v.start:v.end]
+	if !v.quoted && !v.embedded && p.file.resolve().syntax != settings && (len(value) < 16 || !all(value, isToken) || !some(value, isDigit)) {
+		return
+	}
+	switch m := meaningOf(name); {
+	case m == ordinary, isPublic(value):
+	case m == namesPassword:
+		p.password(name, v)
+	default:
+		p.assignedSecret(m, name, v)
+	}
+}
+
+func mayPrecedeValue(c byte) bool {
+	return isBlank(c) || isQuote(c) || strings.IndexByte("=:>(<]\\\r\n", c) >= 0
+}
+
+func (p *pass) password(name []byte, v literal) {
+	file, value := p.file.resolve(), p.text[v.start:v.end]
+	least := mixed
+	switch {
+	case file.sample:
+		least = generated
+	case file.holdsCredentials():
+		least = stock
+	case file.labels, isLabel(name, value) && !file.isEnvironment() && !isVariable(name, value):
+	case file.syntax == settings, file.syntax == code && all(value, isAlnum) && len(value) >= 8:
+		least = plain
+	}
+	if s := passwordStrength(value); s >= least {
+		sure := file.holdsCredentials() && s > stock || s == generated && (file.isEnvironment() || v.embedded)
+		p.report(rulePassword, gradeIf(sure && !file.sample), v.start, v.end)
+	}
+}
+
+// isLabel reports whether value is a caption or an identifier for a password, rather than one.
+func isLabel(name, value []byte) bool {
+	return mentions(value, "pass", "pwd", "secret") && (!all(value, isLower) || mentions(name, string(value))) ||
+		all(value, func(c byte) bool { return isUpper(c) || c == '_' }) || bytes.ContainsAny(value, "./:") ||
+		isUpper(value[0]) && all(value[1:], isLower)
+}
+
+// isVariable reports whether a lower-case value is given to an environment variable.
+func isVariable(name, value []byte) bool {
+	return !some(name, isLower) && !some(value, isUpper) && !bytes.ContainsAny(value, "./:-") &&
+		!mentions(value, "password")
+}
+
+func (p *pass) assignedSecret(m meaning, name []byte, v literal) {
+	file, value := p.file.resolve(), p.text[v.start:v.end]
+	if isReference(value) {
+		return
+	}
+	if user, password, found := basicCredentials(value); found && mentions(name, "auth") {
+		if passwordStrength(password) > noPassword && (!file.sample || isRandom(password)) && len(user) > 0 {
+			p.report(ruleAuthorization, gradeIf(!file.sample), v.start, v.end)
+		}
+		return
+	}
+	private := file.isEnvironment() || file.holdsCredentials()
+	switch s := passwordStrength(value); {
+	case m == namesKey && (len(value) < 24 || file.sample || !all(value, isToken)):
+	case s == generated || len(value) > 256 && all(value, isToken) && isRandom(value):
+		if len(value) == 40 && all(value, isBase64) && !all(value, isHex) && mentions(name, "aws_secret", "secret_access", "secretaccess") {
+			p.report(ruleAWSSecretKey, gradeIf(!file.sample), v.start, v.end)
+			return
+		}
+		sure := m == namesSecret && file.syntax == settings || m >= namesToken && private
+		p.report(ruleAssigned, gradeIf(sure && !file.sample), v.start, v.end)
+	case s == mixed && !file.sample && !file.labels && len(value) >= 8 && !isPhrase(value) &&
+		(m == namesSecret || some(value, isDigit) && !isWordy(value) && all(value, isToken)):
+		p.report(ruleAssigned, doubtful, v.start, v.end)
+	}
+}
+
+// isPublic reports whether value is of a kind that is made to be published, or is a digest.
+func isPublic(value []byte) bool {
+	for _, prefix := range [...]string{"pk_", "pk.", "pk-", "pub", "sb_publishable_", "ssh-", "sha1-", "sha256", "sha384", "sha512", "age1", "-----", "---- "} {
+		if standsAt(value, 0, prefix) {
+			return true
+		}
+	}
+	return len(value) == 42 && standsAt(value, 0, "0x") // a blockchain address
+}
+
+// Lists of the words in names.
+const (
+	// These may follow the word that counts: "secret_key_base", "TOKEN_PROD".
+	trailingWords = " base value val str string text plain raw hex b base64 prod production live dev staging old new default phrase data "
+	publicWords   = " public pub publishable site cache page next continuation cursor sync csrf xsrf idempotency partition sort primary foreign" +
+		" routing object row translation i18n storage host fingerprint gpg pgp search anon test fake mock dummy example sample invalid "
+	keyKinds = " api access app application auth client consumer master encryption encrypt crypt cipher signing sign license licence account" +
+		" shared subscription session service admin hmac jwt aes nonce deploy write server developer webhook preshared "
+	passEndings = " pass dbpass userpass adminpass rootpass ftppass sshpass smtppass mailpass storepass keypass requirepass bindpass pw dbpw rootpw bindpw "
+	passKinds   = " first second next last one single multi render shadow compiler low high band by should must will can all tests "
+)
+
+// meaningOf judges a name by its last words: "db_password" holds one, "password_file" does not.
+func meaningOf(name []byte) meaning {
+	words := splitName(name)
+	for len(words) > 1 && listed(trailingWords, words[len(words)-1]) {
+		words = words[:len(words)-1]
+	}
+	if len(words) == 0 {
+		return ordinary
+	}
+	last, before := words[len(words)-1], ""
+	if len(words) > 1 {
+		before = words[len(words)-2]
+	}
+	endsWith := func(endings ...string) bool {
+		return slices.ContainsFunc(endings, func(e string) bool { return strings.HasSuffix(last, e) })
+	}
+	if kind, joined := strings.CutSuffix(last, "key"); joined && kind != "" {
+		last, before = "key", kind
+	}
+	switch {
+	case endsWith("password", "passwd", "passphrase", "passcode"), endsWith("pwd") && string(name) != "PWD" && last != "oldpwd",
+		listed(passEndings, last) && !listed(passKinds, before):
+		return namesPassword
+	case slices.ContainsFunc(words, func(w string) bool { return listed(" public pub publishable ", w) }), listed(publicWords, before):
+		return ordinary
+	case endsWith("secret"), last == "key" && (listed(" secret private priv ", before) || slices.Contains(words, "secret")):
+		return namesSecret
+	case endsWith("token", "credential", "credentials"), listed(" auth authorization masterauth creds salt pat ", last),
+		last == "key" && listed(keyKinds, before):
+		return namesToken
+	case last == "key" && before != "" && !some(name, isLower):
+		return namesKey
+	}
+	return ordinary
+}
+
+// splitName returns the words of an identifier in lower case, without digits.
+func splitName(name []byte) []string {
+	folded := strings.ToLower(string(name))
+	words := make([]string, 0, 8)
+	for i := 0; i < len(name); {
+		if !isLetter(name[i]) {
+			i++
+			continue
+		}
+		end := forward(name, i, maxName, isUpper)
+		if end-i > 1 && isLower(byteAt(name, end)) && isLower(byteAt(name, end+1)) {
+			end-- // the last capital of "APIKey" starts the next word
+		} else {
+			end = forward(name, end, maxName, isLower)
+		}
+		words = append(words, folded[i:end])
+		i = end
+	}
+	return words
+}

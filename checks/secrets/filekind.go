@@ -1,0 +1,94 @@
+package secrets
+
+import (
+	"path"
+	"strings"
+
+	"github.com/ownproof/ownproof/checks/source"
+)
+
+// fileKind is what a file's path says about the values in it.
+// It is worked out when first needed, since most files never raise the question.
+type fileKind struct {
+	path string // empty for a commit message or other loose text
+	name string // the last part of path, in lower case
+
+	known  bool
+	syntax syntax
+	sample bool // tests, documentation, examples or other people's code
+	labels bool // translations, where "password" is followed by its name in some language
+}
+
+// syntax says how a literal value is written.
+type syntax uint8
+
+const (
+	prose    syntax = iota // anything may follow "password:"
+	code                   // a literal is quoted; a bare word is an expression
+	settings               // a bare word is a literal
+)
+
+func newFileKind(file string) *fileKind {
+	return &fileKind{path: file, name: strings.ToLower(file[strings.LastIndexByte(file, '/')+1:])}
+}
+
+func (f *fileKind) resolve() *fileKind {
+	if f.known || f.path == "" {
+		return f
+	}
+	f.known = true
+	role := source.Settings{}.WrittenRole(f.path)
+	f.sample = role == source.RoleTest || role == source.RoleDocs && !f.isPasswordNote() || source.VendorRoot(f.path) != ""
+	for word := range strings.FieldsFuncSeq(strings.ToLower(f.path), func(r rune) bool { return strings.ContainsRune("/._-", r) }) {
+		f.sample = f.sample || listed(sampleWords, word)
+		f.labels = f.labels || listed(labelWords, word)
+	}
+	switch language := source.LanguageOf(f.path); language {
+	case source.JSON, source.YAML, source.TOML, source.INI, source.XML, source.Shell, source.Dockerfile, source.Make:
+		f.syntax = settings
+	case "":
+		if role != source.RoleDocs || f.isPasswordNote() {
+			f.syntax = settings
+		}
+	default:
+		f.syntax = code
+	}
+	if listed(" .bat .cmd ", path.Ext(f.name)) {
+		f.syntax = settings
+	}
+	return f
+}
+
+const (
+	sampleWords = " example examples sample samples fixture fixtures mock mocks fake demo demos playground tutorial template dist" +
+		" test tests spec testing testdata "
+	labelWords = " i18n l10n locale locales lang langs language languages translation translations messages strings po pot resx xliff xlf arb "
+)
+
+// illustrative reports whether made-up secrets are usual in the file.
+func (f *fileKind) illustrative() bool { return f.resolve().sample }
+
+func (f *fileKind) isPasswordNote() bool {
+	return path.Ext(f.name) == ".txt" && mentions([]byte(f.name), "pass", "secret", "cred", "token", "key")
+}
+
+// holdsCredentials reports whether the file exists to hold credentials, so that even a weak one is real.
+func (f *fileKind) holdsCredentials() bool {
+	const names = " .netrc _netrc .authinfo .pgpass pgpass.conf .git-credentials .npmrc .yarnrc .yarnrc.yml .pypirc .dockercfg .s3cfg" +
+		" .boto credentials .credentials .my.cnf .esmtprc .msmtprc .fetchmailrc .muttrc .htpasswd htpasswd shadow wp-config.php" +
+		" sitemanager.xml recentservers.xml filezilla.xml credentials.toml credentials.tfrc.json .terraformrc auth.json .ftpconfig" +
+		" sftp.json sftp-config.json kubeconfig rclone.conf .smbcredentials "
+	return listed(names, f.name) || strings.Contains(f.name, "data-sources") || strings.HasSuffix(f.path, ".docker/config.json")
+}
+
+// isEnvironment reports whether the file is a dotenv file or a shell's start-up file.
+func (f *fileKind) isEnvironment() bool {
+	return strings.HasPrefix(f.name, ".env") || strings.HasSuffix(f.name, ".env") ||
+		listed(" .bashrc .bash_profile .zshrc .zshenv .zprofile .profile .dev.vars ", f.name)
+}
+
+// spaceSeparated reports whether the file's settings are written "name value".
+func (f *fileKind) spaceSeparated() bool {
+	ext := path.Ext(f.name)
+	return ext == f.name && strings.HasSuffix(ext, "rc") || listed(" .conf .cfg .authinfo ", ext) || f.name == "_netrc"
+}
