@@ -5,8 +5,9 @@ type Risk struct {
 	Level   Severity     `json:"level"` // low, medium, high or critical
 	Score   int          `json:"score"`
 	Reasons []RiskReason `json:"reasons"`
-	// Files lists the changed source files, riskiest first.
-	// It is empty when no source changed.
+	// Files lists, riskiest first, the files that someone must own once the
+	// level is medium: source and infrastructure whose code, and not only its
+	// comments, layout or path, changed. It is empty when there are none.
 	Files []FileRisk `json:"files,omitempty"`
 }
 
@@ -20,7 +21,7 @@ type RiskReason struct {
 	Message string `json:"message"`
 }
 
-// FileRisk is one changed source file's share of the score.
+// FileRisk is what one changed file would weigh alone.
 type FileRisk struct {
 	Path  string `json:"path"`
 	Score int    `json:"score"`
@@ -30,13 +31,15 @@ type FileRisk struct {
 type BlastRadius struct {
 	Strength  Strength `json:"strength"`
 	Symbols   []Symbol `json:"symbols"`
-	Importers []string `json:"importers"`
-	Tests     []string `json:"tests"`
+	Importers []string `json:"importers"`        // direct ones
+	Tests     []string `json:"tests"`            // through any chain of imports, nearest first
+	Unread    int      `json:"unread,omitempty"` // files past a limit, whose imports are unknown
 }
 
 // Symbol is a changed function or type.
 type Symbol struct {
-	Name string `json:"name"`
-	Path string `json:"path"`
-	Line int    `json:"line"`
+	Name    string `json:"name"`
+	Path    string `json:"path"`
+	Line    int    `json:"line"`
+	Removed bool   `json:"removed,omitempty"` // Line counts in the old file
 }

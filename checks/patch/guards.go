@@ -1,0 +1,103 @@
+package patch
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/ownproof/ownproof/checks/source"
+)
+
+// judgeRemovedCheck notes a check that is gone from a function that stays.
+func (rd *reader) judgeRemovedCheck(st statement, before, after map[*term]int) {
+	if st.wording || !rd.file.New.Exists() {
+		return
+	}
+	refuses, calls := refuses(rd.old.Outline, st.index), callsCheck(rd.old.Outline, st.index)
+	if !refuses && !calls && !rd.old.Is(rd.old.Statements[st.index].First, " if elif elsif unless guard @ [ ") || !rd.ownerStays(st.index) {
+		return
+	}
+	_, function := rd.around(&rd.old, st.index)
+	for _, h := range st.hits {
+		if after[h.term] < before[h.term] && (h.tier == strong || h.tier == weak && (refuses || calls)) && !rd.seen[signalKey{h.term, 0}] {
+			rd.seen[signalKey{h.term, 0}] = true
+			rd.add(h.domain, weightHazard, st.line, true, fmt.Sprintf("removes a check about %s (%s)%s", h.domain.subject, h.term, inFunction(function)))
+		}
+	}
+	if (refuses || calls) && !rd.isReplaced(st.index) && !rd.seen[signalKey{}] {
+		rd.seen[signalKey{}] = true
+		rd.add(rd.domain(input), weightStrong, st.line, true, "removes a check"+inFunction(function))
+	}
+}
+
+// ownerStays reports whether the function that statement i is in, or decorates, is still in the file.
+func (rd *reader) ownerStays(i int) bool {
+	o := rd.old.Outline
+	for last := min(i+maxDepth, len(o.Statements)-1); i < last && o.Annotated(i+1) <= i; {
+		i++
+	}
+	d := o.Statements[i].Definition
+	if d == source.None {
+		return true
+	}
+	if rd.names == nil {
+		rd.names = rd.new.names()
+	}
+	return rd.names[o.Definitions[d].Name] > 0
+}
+
+// isReplaced reports whether code was written in the place of old statement i, or the same code elsewhere in the file.
+func (rd *reader) isReplaced(i int) bool {
+	h := rd.hunks[sort.Search(len(rd.hunks), func(k int) bool { return rd.hunks[k].OldEnd > i })]
+	if rd.addedKeys == nil {
+		rd.addedKeys = map[string]bool{}
+		for _, s := range rd.new.changed {
+			rd.addedKeys[rd.new.keys[s]] = true
+		}
+	}
+	return h.NewEnd > h.NewStart || rd.addedKeys[rd.old.keys[i]]
+}
+
+// refuses reports whether statement i is a condition under which the code stops with an error.
+func refuses(o *source.Outline, i int) bool {
+	first, end := o.Span(i)
+	if o.Is(first, " raise throw ") { // raise … unless …
+		for t := first; t < min(end, first+maxContext); t = o.Skip(t) {
+			if o.Is(t, " if unless ") {
+				return true
+			}
+		}
+	}
+	if !o.Is(first, " if unless guard ") || o.Statements[i].BlockEnd-i > 5 || o.Is(first+1, " err ") && o.At(first+2) == "!=" {
+		return false
+	}
+	for t := first; t < min(end, first+2*maxContext); t++ {
+		if o.Is(t, " raise throw abort panic revert die bail Err Errorf 400 401 403 ") || o.At(t) == "errors" && o.At(t+2) == "New" ||
+			o.At(t) == "return" && (o.At(t+1) == "-" || strings.HasPrefix(o.At(t+1), "Err")) {
+			return true
+		}
+	}
+	return false
+}
+
+// callsCheck reports whether statement i does nothing but call a function that checks.
+func callsCheck(o *source.Outline, i int) bool {
+	s := o.Statements[i]
+	t := s.First
+	if o.Is(t, " await @ try ") {
+		t++
+	} else if o.At(t) == "if" && o.At(t+1) == "err" && o.Is(t+2, " := = ") {
+		t += 3
+	}
+	for t+2 < s.End && o.Is(t+1, " . :: -> ") {
+		t += 2
+	}
+	if o.At(t) == "before_action" || o.At(t) == "require" {
+		return o.At(t) != "require" || o.Language == source.Solidity
+	}
+	isCall := o.KindAt(t) == source.Word && (t+1 == s.End || o.Is(t+1, " ( ! ")) && (t > s.First || t+1 < s.End || o.Language == source.Ruby)
+	return isCall && slices.ContainsFunc(lowerWords(o.At(t)), func(word string) bool {
+		return slices.Contains([]string{"check", "verify", "validate", "require", "required", "authorize", "authenticate", "sanitize"}, word)
+	})
+}
