@@ -100,6 +100,11 @@ func FuzzParse(f *testing.F) {
 		if lines := strings.Count(o.Canonical(), "\n"); lines != len(o.Statements) {
 			t.Fatalf("%s: %d lines for %d statements", language, lines, len(o.Statements))
 		}
+		for _, test := range o.Tests() {
+			if test.First > test.Body || test.Body > test.End || test.End > len(o.Tokens) {
+				t.Fatalf("%s: test %+v", language, test)
+			}
+		}
 		for i, s := range o.Statements {
 			if s.Parent >= i || s.BlockEnd <= i || s.BlockEnd > len(o.Statements) || s.First >= s.End {
 				t.Fatalf("%s: statement %d is %+v", language, i, s)
