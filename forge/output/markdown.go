@@ -23,6 +23,8 @@ const (
 	maxText       = 600 // bytes of one message or path
 	shownFindings = 10
 	foldedItems   = 100
+	// none stands for empty text: an empty list item can turn the line above into a heading.
+	none = "(none)"
 )
 
 // Markdown is the summary for a reviewer. Every line starts with our own text,
@@ -172,7 +174,7 @@ func code(s string) string { return fence(text.Visible(s), maxText) }
 func fence(s string, limit int) string {
 	s = text.Clip(s, limit)
 	if strings.TrimSpace(s) == "" {
-		return ""
+		return none
 	}
 	ticks := "`"
 	for strings.Contains(s, ticks) {
@@ -199,10 +201,11 @@ func words(s string) string {
 	var out []string
 	for _, match := range patterns.word.FindAllStringSubmatch(s, -1) {
 		opening, quoted, word, closing := match[1], match[2], match[3], match[4]
-		if !patterns.plain.MatchString(word) {
+		numbersAList := len(out) == 0 && closing != "" && strings.Trim(word, "0123456789") == ""
+		if numbersAList || !patterns.plain.MatchString(word) {
 			word = fence(quoted+word, len(s))
 		}
 		out = append(out, opening+word+closing)
 	}
-	return strings.Join(out, " ")
+	return cmp.Or(strings.Join(out, " "), none)
 }
