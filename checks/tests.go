@@ -153,6 +153,11 @@ type PatchCoverage struct {
 	Files     []FileCoverage `json:"files"`
 }
 
+// BelowMinimum reports whether too few of the lines ran.
+func (c *PatchCoverage) BelowMinimum() bool {
+	return float64(c.Covered)*100 < c.Minimum*float64(c.Coverable)
+}
+
 // FileCoverage tells which of a file's changed lines ran.
 type FileCoverage struct {
 	Path      string      `json:"path"`

@@ -146,7 +146,7 @@ func Relevant(change *checks.Change, settings Settings, receipts []checks.TestRe
 	slices.Reverse(receipts)
 	slices.SortStableFunc(receipts, func(a, b checks.TestReceipt) int { return b.Time.Compare(a.Time) })
 	var relevant []checks.TestReceipt
-	for _, suite := range settings.Affected(change) {
+	for _, suite := range settings.judged(change) {
 		m := settings.matcher(suite, change)
 		for _, imported := range []bool{false, true} {
 			r, err := m.latest(receipts, imported)

@@ -16,20 +16,22 @@ func Judge(change *checks.Change, settings Settings, risk checks.Risk, testimony
 	if !slices.ContainsFunc(change.Files, func(f *checks.File) bool { return isSourceOrTest(settings.Files, f.Path) }) {
 		return checks.Tests{Status: checks.TestsNotNeeded, Summary: "no source or test changed"}, nil, nil
 	}
-	suites := settings.Affected(change)
-	if len(suites) == 0 {
-		return checks.Tests{Status: checks.TestsNotConfigured, Summary: "no test suite covers this change"}, nil, nil
-	}
 	j := judgement{change: change, settings: settings, risk: risk}
-	for _, suite := range suites {
+	for _, suite := range settings.judged(change) {
 		s, err := settings.standing(suite, change, testimony)
 		if err != nil {
 			return checks.Tests{}, nil, err
 		}
 		j.suites = append(j.suites, s)
 	}
-	if err := j.sumUp(); err != nil {
-		return checks.Tests{}, nil, err
+	// With no suite and no minimum, an imported report is shown and nothing is asked for.
+	optional := len(settings.Suites) == 0 && settings.MinPatchCoverage == 0
+	if len(j.suites) == 0 || optional && j.suites[0].receipt == nil {
+		return checks.Tests{Status: checks.TestsNotConfigured, Summary: "no test suite covers this change"}, nil, nil
+	}
+	if err := j.sumUp(); err != nil || optional {
+		j.Required = false
+		return j.Tests, nil, err
 	}
 	findings, err := j.findings()
 	return j.Tests, findings, err
@@ -227,6 +229,8 @@ func (j *judgement) findings() ([]checks.Finding, error) {
 		next := "ownproof test"
 		if len(lacking) == 1 && len(j.settings.Suites) > 1 {
 			next += " " + lacking[0].Name
+		} else if len(j.settings.Suites) == 0 {
+			next += " import FILE..."
 		}
 		return j.finding(NoPassingRun, j.Required, "No passing run on this code ("+listSuites(lacking)+").", next)
 	case len(broken) > 0:
@@ -234,7 +238,7 @@ func (j *judgement) findings() ([]checks.Finding, error) {
 		return j.finding(BadCoverage, j.minimum > 0, message, "ownproof test")
 	case j.minimum > 0 && j.Coverage == nil:
 		return j.finding(BadCoverage, true, fmt.Sprintf("No run wrote coverage, and %v%% of the changed lines must run.", j.minimum), "ownproof test")
-	case j.minimum > 0 && float64(j.Coverage.Covered)*100 < j.minimum*float64(j.Coverage.Coverable):
+	case j.minimum > 0 && j.Coverage.BelowMinimum():
 		return j.finding(LowCoverage, true, fmt.Sprintf("Only %s, and the minimum is %v%%.", DescribeCoverage(j.Coverage), j.minimum), "ownproof patch")
 	}
 	return nil, nil

@@ -8,6 +8,27 @@ import (
 	"github.com/ownproof/ownproof/checks"
 )
 
+// PatchCoverage tells which of the changed lines ran in the runs that these receipts of this change record.
+// It is nil if none has usable coverage.
+func (s Settings) PatchCoverage(change *checks.Change, receipts []checks.TestReceipt) (*checks.PatchCoverage, error) {
+	var suites []standing
+	for _, suite := range s.judged(change) {
+		for i, r := range receipts {
+			if r.Suite == suite.Name && r.CoverageState == checks.CoverageRead {
+				suites = append(suites, standing{scope: s.Scope(suite), receipt: &receipts[i]})
+			}
+		}
+	}
+	if len(suites) == 0 {
+		return nil, nil
+	}
+	patch, err := patchCoverage(change, suites)
+	if err == nil {
+		patch.Minimum = s.MinPatchCoverage
+	}
+	return patch, err
+}
+
 // patchCoverage joins the suites' coverage of the changed lines. A line ran if it ran in any of them.
 func patchCoverage(change *checks.Change, suites []standing) (*checks.PatchCoverage, error) {
 	records := map[string][]*checks.TestedLines{}

@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"path"
@@ -10,7 +9,7 @@ import (
 	"unicode"
 
 	"github.com/ownproof/ownproof/checks"
-	"github.com/pelletier/go-toml/v2"
+	"github.com/ownproof/ownproof/internal/doc"
 )
 
 // RunnerFindings reports the changes to the suites' runner files. It needs no evidence.
@@ -99,23 +98,15 @@ func runnerParts(file, content, command string) (parts map[string]string, known 
 }
 
 func tomlParts(content string, keys ...string) (map[string]string, bool) {
-	var root map[string]any
-	if toml.Unmarshal([]byte(content), &root) != nil {
-		return nil, false
-	}
-	return pick(root, keys), true
+	root, err := doc.TOML([]byte(content))
+	return pick(root, keys...), err == nil
 }
 
-func pick(root map[string]any, keys []string) map[string]string {
+func pick(root *doc.Node, keys ...string) map[string]string {
 	parts := map[string]string{}
 	for _, key := range keys {
-		var value any = root
-		for name := range strings.SplitSeq(key, ".") {
-			table, _ := value.(map[string]any)
-			value = table[name]
-		}
-		if value != nil {
-			parts[key] = fmt.Sprintf("%#v", value) // sorts the keys of maps
+		if value := root.Get(strings.Split(key, ".")...); value != nil {
+			parts[key] = value.Canonical()
 		}
 	}
 	return parts
@@ -123,12 +114,15 @@ func pick(root map[string]any, keys []string) map[string]string {
 
 // packageParts holds the runners' settings, and the scripts that the command can reach.
 func packageParts(content, command string) (map[string]string, bool) {
-	var root map[string]any
-	if content != "" && json.Unmarshal([]byte(content), &root) != nil {
+	root, err := doc.JSON([]byte(content))
+	if err != nil {
 		return nil, false
 	}
-	parts := pick(root, []string{"jest", "mocha", "ava", "tap", "c8", "nyc"})
-	scripts, _ := root["scripts"].(map[string]any)
+	parts := pick(root, "jest", "mocha", "ava", "tap", "c8", "nyc")
+	scripts := map[string]string{}
+	for _, script := range root.Get("scripts").Members() {
+		scripts[script.Key] = script.Value.Text()
+	}
 	names := slices.Sorted(maps.Keys(scripts))
 	seen := map[string]bool{}
 	for lines := []string{"test " + command}; len(lines) > 0; lines = lines[1:] {
@@ -147,7 +141,7 @@ func packageParts(content, command string) (map[string]string, bool) {
 				}
 			}
 			for _, name := range reached {
-				if script, found := scripts[name].(string); found && parts["scripts."+name] == "" {
+				if script, found := scripts[name]; found && parts["scripts."+name] == "" {
 					parts["scripts."+name] = script
 					lines = append(lines, script)
 				}

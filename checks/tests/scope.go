@@ -38,6 +38,17 @@ func (s Settings) Affected(change *checks.Change) []Suite {
 	})
 }
 
+// ImportOnly names the suite that imported reports belong to where none is configured.
+const ImportOnly = "imported"
+
+// judged is [Settings.Affected], with the stand-in for imported reports where there is no suite.
+func (s Settings) judged(change *checks.Change) []Suite {
+	if len(s.Suites) == 0 {
+		s.Suites = []Suite{{Name: ImportOnly}}
+	}
+	return s.Affected(change)
+}
+
 func isSourceOrTest(files source.Settings, file string) bool {
 	role := files.ConfiguredRole(file)
 	if role == "" {
@@ -89,13 +100,19 @@ func (s Scope) IsProgram(file string) bool {
 	}
 }
 
-// IsTest reports whether file is one of the suite's tests or fixtures.
-func (s Scope) IsTest(file string) bool {
-	return s.covers(file) && s.files.Role(file) == source.RoleTest
-}
+// Role is the part that file plays.
+func (s Scope) Role(file string) source.Role { return s.files.Role(file) }
+
+// Language is the language that file is written in.
+func (s Scope) Language(file string) source.Language { return s.files.Language(file) }
 
 // measures reports whether the changed lines of f belong to patch coverage.
 func (s Scope) measures(f *checks.File) bool {
-	return f.New.HasContent() && f.New.Mode != checks.ModeSymlink && s.covers(f.Path) && s.IsProgram(f.Path) &&
-		s.files.Role(f.Path) == source.RoleSource && !within(s.exclude, f.Path)
+	switch s.files.Language(f.Path) {
+	case source.Make, source.SQL, source.Protobuf, source.GraphQL, source.Nix, source.Other:
+		return false // no runner reports on these
+	default:
+		return f.New.HasContent() && f.New.Mode != checks.ModeSymlink && s.covers(f.Path) && s.IsProgram(f.Path) &&
+			s.files.Role(f.Path) == source.RoleSource && !within(s.exclude, f.Path)
+	}
 }

@@ -1,0 +1,114 @@
+package testrun
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/checks/tests"
+	"github.com/ownproof/ownproof/checks/tests/coverage"
+	"github.com/ownproof/ownproof/checks/tests/stream"
+)
+
+// ImportSuite picks the suite that reports belong to: the named one, else the only one that could be meant.
+func (w *Workspace) ImportSuite(name string) (tests.Suite, error) {
+	suites := w.Settings.Suites
+	if len(suites) > 1 {
+		suites = w.Settings.Affected(w.Change())
+	}
+	switch {
+	case len(w.Settings.Suites) == 0 && name == "":
+		return tests.Suite{Name: tests.ImportOnly}, nil
+	case name != "":
+		return w.Settings.Named(name)
+	case len(suites) == 1:
+		return suites[0], nil
+	}
+	return tests.Suite{}, checks.Failf(checks.Invalid, "name one, as in --suite "+w.Settings.Suites[0].Name, "the reports could be those of several suites")
+}
+
+// Import turns test and coverage reports of a run made elsewhere into a receipt for the work tree.
+// In a fresh checkout files are as old as their commit, not as the checkout.
+func (w *Workspace) Import(suite tests.Suite, files []string, freshCheckout bool) (Result, error) {
+	scope := w.Settings.Scope(suite)
+	result, err := w.start(scope, w.now, nil)
+	if err != nil {
+		return result, err
+	}
+	result.Receipt.Imported = true
+	newest, edited := w.lastEdit(scope, freshCheckout)
+	ran := ending{suite: suite}
+	var seen []string
+	for _, file := range files {
+		o := output{name: file}
+		isCoverage := false
+		err := readReport(file, func(r *stream.Reader) error {
+			isCoverage = coverage.Recognises(r)
+			return nil
+		})
+		if err != nil {
+			return result, reportFailure(file, err)
+		}
+		if o.path, err = resolve(file); err != nil {
+			return result, err
+		} else if slices.Contains(seen, o.path) {
+			continue
+		}
+		seen = append(seen, o.path)
+		// Archives and some file systems round times down.
+		if info, err := os.Stat(o.path); err == nil && info.ModTime().Before(roundLike(edited, info.ModTime())) {
+			o.stale = true
+			o.name += " (" + newest + " was edited after it)"
+		}
+		if isCoverage {
+			ran.coverage = append(ran.coverage, o)
+		} else {
+			ran.reports = append(ran.reports, o)
+		}
+	}
+	if len(ran.reports) > 0 {
+		ran.judge(&result, nil)
+	} else {
+		result.Receipt.Outcome = checks.RunNoReport
+	}
+	return result, w.readCoverage(&result, scope, w.now, ran.coverage)
+}
+
+func resolve(file string) (string, error) {
+	file, err := filepath.Abs(file)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(file)
+}
+
+// roundLike drops the fraction of a second from t if other has none.
+func roundLike(t, other time.Time) time.Time {
+	if other.Nanosecond() == 0 {
+		return t.Truncate(time.Second)
+	}
+	return t
+}
+
+// lastEdit finds the changed program that was written last.
+func (w *Workspace) lastEdit(scope tests.Scope, freshCheckout bool) (file string, at time.Time) {
+	for _, f := range w.now.change.Files {
+		info, err := os.Lstat(filepath.Join(w.layout.Root, f.Path))
+		if err != nil || !scope.Binds(f.Path) || !scope.IsProgram(f.Path) {
+			continue
+		}
+		written := info.ModTime()
+		uncommitted := w.now.uncommitted.File(f.Path)
+		if uncommitted != nil && w.isSpare(scope, uncommitted) {
+			continue
+		} else if uncommitted == nil && freshCheckout && w.head.Time.Before(written) {
+			written = w.head.Time
+		}
+		if written.After(at) {
+			file, at = f.Path, written
+		}
+	}
+	return file, at
+}
