@@ -59,8 +59,13 @@ func New(settings Settings, gitleaksTOML []byte) (*Scanner, error) {
 const Mask = "[redacted]"
 
 // Redact returns s with [Mask] in place of each secret, doubtful ones included.
-func Redact(s string) string {
-	hits := find([]byte(s), looseText())
+func Redact(s string) string { return redact(s, looseText()) }
+
+// RedactFile is [Redact] for the content of the file at path, where code is told from values.
+func RedactFile(path, content string) string { return redact(content, newFileKind(path)) }
+
+func redact(s string, file *fileKind) string {
+	hits := find([]byte(s), file)
 	if len(hits) == 0 {
 		return s
 	}
