@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"slices"
 
@@ -31,6 +32,12 @@ func New() *Authenticator {
 		Origin: "http://localhost:4000", RelyingParty: passkey.RelyingParty, Flags: 0x05,
 		id: []byte(rand.Text()), key: ed25519.NewKeyFromSeed(seed[:]),
 	}
+}
+
+// Digest undoes [passkey.Challenge], for a test that reads the challenge from a page.
+func Digest(challenge string) checks.Digest {
+	raw, _ := base64.RawURLEncoding.DecodeString(challenge) // a bad one fails verification
+	return checks.Digest(hex.EncodeToString(raw))
 }
 
 // Passkey is the credential as a signers file lists it.
