@@ -1,0 +1,198 @@
+package weakened
+
+import (
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/checks/source"
+)
+
+// mark is a skip, a focus or an expected failure, as written on one test or group.
+type mark struct {
+	rule        *checks.Rule
+	on          *test
+	line        int
+	conditional bool
+}
+
+func (m mark) verb() string {
+	switch m.rule {
+	case &testFocused:
+		return "focused, so others do not run"
+	case &expectedFailure:
+		return "expected to fail"
+	}
+	return "skipped"
+}
+
+// neverRan reports whether t was skipped outright, so that its loss changes no run.
+func (t *test) neverRan() bool {
+	for ; t != nil; t = t.parent {
+		if slices.ContainsFunc(t.marks(), func(m mark) bool { return m.rule == &testSkipped && !m.conditional }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *test) marks() []mark {
+	if !t.isMarked {
+		t.isMarked = true
+		if t.parent == nil {
+			t.readFileMarks()
+		} else {
+			t.readHeaderMarks(t.First, t.Body)
+		}
+		if !t.Group {
+			t.readBodyMarks()
+		}
+	}
+	return t.marked
+}
+
+func (t *test) mark(rule *checks.Rule, token int, conditional bool) {
+	t.marked = append(t.marked, mark{rule, t, t.Outline.Line(token), conditional})
+}
+
+func (t *test) readFileMarks() {
+	for _, s := range t.Statements {
+		switch first := t.At(s.First); {
+		case s.Parent != source.None:
+		case first == "pytestmark":
+			t.readHeaderMarks(s.First, s.End)
+		case first == "pytest" && t.At(s.First+2) == "skip":
+			t.mark(&testSkipped, s.First, false)
+		case strings.HasPrefix(first, "//go:build "):
+			t.mark(&testSkipped, s.First, !isOneOf(strings.TrimSpace(first[len("//go:build "):]), "ignore", "never", "skip", "disabled"))
+		}
+	}
+}
+
+// readHeaderMarks reads annotations, modifiers and options.
+func (t *test) readHeaderMarks(first, end int) {
+	for i := first; i < end; i++ {
+		word := t.At(i)
+		if t.KindAt(i) != source.Word || word == t.Name && t.At(i-1) != "." && t.At(i-1) != "@" && i != first {
+			continue
+		}
+		// An option, or a mark on one case of a table, need not apply to the whole test.
+		isOption := t.Is(i+1, " : = ") && t.Is(i-1, " { , ( ")
+		partial := slices.ContainsFunc([]int{1, 2, 3, 4, 5, 6, 7}, func(back int) bool { return t.At(i-back) == "marks" && i-back >= first })
+		if isOption && t.Is(i+2, " false False nil ") || !isOption && i != first && !t.Is(i-1, " . @ [ , : ") {
+			continue
+		}
+		switch word {
+		case "skip", "Skip", "Ignore", "ignore", "Disabled", "Explicit", "fixme", "todo", "pending", "xit", "xtest", "xdescribe", "xcontext", "xspecify", "xscenario":
+			t.mark(&testSkipped, i, partial || isOption && t.KindAt(i+2) != source.String && t.At(i+2) != "true" || t.At(i-1) == "," && t.Language == source.Rust)
+		case "skipif", "skipIf":
+			t.mark(&testSkipped, i, partial || !t.isArgument(i, " True true 1 "))
+		case "skipUnless", "runIf":
+			t.mark(&testSkipped, i, !t.isArgument(i, " False false 0 "))
+		case "only", "fit", "fdescribe", "fcontext", "focus":
+			if t.Language == source.Ruby || t.Language == source.JavaScript || t.Language == source.TypeScript {
+				t.mark(&testFocused, i, false)
+			}
+		case "xfail":
+			isConditional := t.At(i+1) == "(" && t.At(i+2) != ")" && !t.Is(i+2, " reason strict raises run True ")
+			t.mark(&expectedFailure, i, partial || isConditional)
+		case "expectedFailure", "failing", "fails", "should_panic", "ExpectedToFail":
+			t.mark(&expectedFailure, i, false)
+		default:
+			if t.At(i-1) == "@" && (strings.HasPrefix(word, "Disabled") || strings.HasPrefix(word, "Enabled")) {
+				t.mark(&testSkipped, i, true)
+			}
+		}
+	}
+	if code := t.Code(first, min(end, first+200)); t.Language == source.Java && strings.Contains(code, "enabled = false") {
+		t.mark(&testSkipped, first, false)
+	}
+}
+
+// isArgument reports whether the first argument of the call at i is one of the constants.
+func (t *test) isArgument(i int, constants string) bool {
+	return t.At(i+1) == "(" && t.Is(i+2, constants) && t.Is(i+3, " , ) ")
+}
+
+// body returns the statements that start inside t, with the index of the first.
+func (t *test) body() (int, []source.Statement) {
+	from := func(token int) int {
+		return sort.Search(len(t.Statements), func(k int) bool { return t.Statements[k].First >= token })
+	}
+	return from(t.Body), t.Statements[from(t.Body):from(t.End)]
+}
+
+// readBodyMarks reads calls such as t.Skip(), and a "return" that leaves assertions unreached.
+func (t *test) readBodyMarks() {
+	offset, statements := t.body()
+	starts := []int{t.Body} // a test on one line has no statements of its own
+	for _, s := range statements {
+		starts = append(starts, s.First)
+	}
+	for n, start := range starts {
+		if n == 0 && len(statements) > 0 && statements[0].First == start {
+			continue
+		}
+		rule, conditional := t.callMark(start)
+		if n > 0 && t.At(start) == "return" && statements[n-1].Parent < offset && n < len(statements) &&
+			statements[n].Parent == statements[n-1].Parent && !t.Is(statements[n].First, " } function ") && !t.hasModifier(statements[n-1]) {
+			rule = &testSkipped
+		}
+		if rule != nil {
+			t.mark(rule, start, conditional || n > 0 && (t.isGuarded(statements[n-1], offset) || t.hasModifier(statements[n-1])))
+		}
+	}
+}
+
+// callMark reads the call that starts at token i.
+func (t *test) callMark(i int) (rule *checks.Rule, conditional bool) {
+	if t.At(i) == "raise" {
+		i++
+	}
+	owner := ""
+	for t.At(i+1) == "." || t.At(i+1) == "(" && t.At(i+2) == ")" && t.At(i+3) == "." {
+		if owner = t.At(i); t.At(i+1) == "(" {
+			i += 2
+		}
+		i += 2
+	}
+	isBare := t.At(i+1) == "(" && (t.At(i+2) == ")" || t.KindAt(i+2) == source.String || t.At(i+2) == "true")
+	switch name := t.At(i); {
+	case t.Language == source.Go:
+		if isOneOf(name, "Skip", "Skipf", "SkipNow") && (len(owner) == 1 || owner == "tb") {
+			return &testSkipped, false
+		}
+	case name == "skip" && isOneOf(owner, "pytest", "this", "t", "ctx", "context", "test"), name == "fixme" && owner == "test":
+		return &testSkipped, !isBare && owner != "pytest"
+	case isOneOf(name, "skipTest", "SkipTest"), owner == "Assert" && isOneOf(name, "Ignore", "Inconclusive", "Skip"),
+		owner == "" && t.Language == source.Ruby && isOneOf(name, "skip", "omit") && t.At(i+1) != "=":
+		return &testSkipped, false
+	case name == "assumeTrue":
+		return &testSkipped, !t.isArgument(i, " false ")
+	case name == "xfail" && owner == "pytest", name == "fail" && owner == "test", name == "pending" && owner == "" && t.At(i+1) != "=":
+		return &expectedFailure, owner == "test" && !isBare
+	}
+	return nil, false
+}
+
+// isGuarded reports whether s runs only under a condition within the test, whose first statement is at offset.
+func (t *test) isGuarded(s source.Statement, offset int) bool {
+	for depth := 0; s.Parent >= offset && depth < 20; depth++ {
+		s = t.Statements[s.Parent]
+		if t.Is(s.First, " if elif elsif else unless case switch when default except catch rescue ") && (!t.Is(s.First+1, " true True ") || s.End-s.First > 3) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasModifier finds Ruby's "skip if …".
+func (t *test) hasModifier(s source.Statement) bool {
+	for i := s.First + 1; i < s.End; i = t.Skip(i) {
+		if t.Is(i, " if unless ") {
+			return true
+		}
+	}
+	return false
+}
