@@ -1,6 +1,9 @@
 package checks
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // TestReceiptVersion is the format of the receipts that this program writes and accepts.
 const TestReceiptVersion = 1
@@ -156,6 +159,14 @@ type PatchCoverage struct {
 // BelowMinimum reports whether too few of the lines ran.
 func (c *PatchCoverage) BelowMinimum() bool {
 	return float64(c.Covered)*100 < c.Minimum*float64(c.Coverable)
+}
+
+// Lacking returns the files with changed lines that did not run. It is safe on nil.
+func (c *PatchCoverage) Lacking() []FileCoverage {
+	if c == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(c.Files), func(f FileCoverage) bool { return len(f.Uncovered) == 0 })
 }
 
 // FileCoverage tells which of a file's changed lines ran.

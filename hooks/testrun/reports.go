@@ -57,13 +57,14 @@ func (e ending) judge(result *Result, visit func(results.Case)) {
 	if fault == "" && len(e.reports) > 0 {
 		r.Outcome, r.Counts = summary.Outcome(), &summary.TestCounts
 	}
+	result.unloaded = summary.BuildFailed
 	if summary.Incomplete != "" {
 		result.notef("%s", summary.Incomplete)
 	}
-	const cannotRun, notFound, pytestFoundNothing = 126, 127, 5
+	const pytestFoundNothing = 5
 	switch {
 	case e.exitCode == 0:
-	case e.exitCode == cannotRun || e.exitCode == notFound:
+	case cannotStart(e.exitCode):
 		r.Outcome, result.Notes = checks.RunFailed, []string{"the shell could not run the suite's command; install its runner, or mend `command`"}
 	case fault == checks.RunEmptyReport && e.reports[0].name == stdoutName:
 		r.Outcome, result.Notes = checks.RunBuildFailed, nil // the runner never got as far as a test
@@ -73,6 +74,9 @@ func (e ending) judge(result *Result, visit func(results.Case)) {
 		result.notef("the command exited with status %d", e.exitCode)
 	}
 }
+
+// cannotStart knows the statuses by which a shell says that it could not run a command.
+func cannotStart(exitCode int) bool { return exitCode == 126 || exitCode == 127 }
 
 var errStale = errors.New("the report is stale: it is older than the code or the run")
 

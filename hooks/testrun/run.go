@@ -20,6 +20,8 @@ type Result struct {
 	// Uncommitted lists the files that have to be committed as they are for the receipt to count.
 	Uncommitted []string             `json:"uncommitted,omitempty"`
 	Ambiguous   []coverage.Ambiguity `json:"ambiguous_paths,omitempty"`
+
+	unloaded bool // some of the tests did not build or load
 }
 
 func (r *Result) notef(format string, args ...any) {

@@ -17,6 +17,7 @@ func (p *Printer) Report(r *checks.Report) {
 	if r.Files > 0 {
 		p.Risk(r.Risk, 3)
 		p.Row("tests", cmp.Or(r.Tests.Summary, string(r.Tests.Status)))
+		p.Uncovered(r.Tests.Coverage)
 		p.Row("ownership", Ownership(r.Ownership))
 	}
 	p.Capabilities(r.Capabilities)
