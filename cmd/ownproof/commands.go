@@ -9,6 +9,7 @@ func rootCommand() *cli.Command {
 		Help:    "Start with `ownproof init`, then `ownproof check`.",
 		Sub: []*cli.Command{
 			// Setting up.
+			agentsCommand(),
 
 			// Checking a change.
 

@@ -40,6 +40,8 @@ type Agent struct {
 	// creates is the file to write when none of reads exists, and front its front matter.
 	creates, front string
 	skill          string
+	// NoToolHook leaves out the hook that puts the agent's tool calls to the run-time policy.
+	NoToolHook bool
 }
 
 const (

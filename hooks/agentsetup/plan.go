@@ -24,8 +24,8 @@ type plan struct {
 type edit struct {
 	path            string // from the root, with links resolved
 	original        string
+	content         string
 	existed, wanted bool
-	doc             document
 	agents          []string // those that this run edits it for
 }
 
@@ -66,14 +66,6 @@ func (p *plan) resolve(path string) (string, error) {
 	}
 }
 
-func (p *plan) read(path string) (content []byte, exists bool, err error) {
-	content, err = os.ReadFile(filepath.Join(p.root, path))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, false, nil
-	}
-	return content, true, err
-}
-
 func (p *plan) open(path string) (*edit, error) {
 	path, err := p.resolve(path)
 	if err != nil {
@@ -82,27 +74,51 @@ func (p *plan) open(path string) (*edit, error) {
 	if at := slices.IndexFunc(p.edits, func(e *edit) bool { return e.path == path }); at >= 0 {
 		return p.edits[at], nil
 	}
-	content, exists, err := p.read(path)
-	if err != nil {
+	content, err := os.ReadFile(filepath.Join(p.root, path))
+	exists := !errors.Is(err, fs.ErrNotExist)
+	if exists && err != nil {
 		return nil, err
 	}
 	if text.IsBinary(content) {
 		return nil, checks.Failf(checks.Invalid, "save it as UTF-8, which is what agents read", "%s is not UTF-8 text", path)
 	}
-	e := &edit{path: path, original: string(content), existed: exists, wanted: exists}
-	if e.doc, err = parseDocument(e.original); err != nil {
-		return nil, checks.Failf(checks.Invalid, "delete the markers and what is between them, then run the command again", "%s: %w", path, err)
-	}
+	e := &edit{path: path, original: string(content), content: string(content), existed: exists, wanted: exists}
 	p.edits = append(p.edits, e)
 	return e, nil
 }
 
-func (e *edit) add(agent, front, body string) {
-	if !e.wanted {
-		e.doc.before = front
+func (e *edit) set(agent, content string, wanted bool) {
+	e.content, e.wanted, e.agents = content, wanted, append(e.agents, agent)
+}
+
+func (e *edit) document() (document, error) {
+	d, err := parseDocument(e.content)
+	if err != nil {
+		return d, checks.Failf(checks.Invalid, "delete the markers and what is between them, then run the command again", "%s: %w", e.path, err)
 	}
-	e.doc.add(agent, body, e.wanted)
-	e.wanted, e.agents = true, append(e.agents, agent)
+	return d, nil
+}
+
+// addBlock puts body in the file for agent. A new file starts with front.
+func (e *edit) addBlock(agent, front, body string) error {
+	d, err := e.document()
+	if !e.wanted {
+		d.before = front
+	}
+	d.add(agent, body, e.wanted)
+	e.set(agent, d.String(), true)
+	return err
+}
+
+// removeBlock undoes addBlock, and drops a file that then holds only one of fronts.
+func (e *edit) removeBlock(agent string, fronts ...string) error {
+	d, err := e.document()
+	if err == nil && slices.Contains(d.agents, agent) {
+		ours := slices.ContainsFunc(fronts, d.onlyOurs)
+		d.remove(agent)
+		e.set(agent, d.String(), !ours || len(d.agents) > 0)
+	}
+	return err
 }
 
 func (e *edit) action() Action {
@@ -111,7 +127,7 @@ func (e *edit) action() Action {
 		return Created
 	case e.existed && !e.wanted:
 		return Removed
-	case len(e.agents) > 0 && e.doc.String() != e.original:
+	case e.content != e.original:
 		return Updated
 	}
 	return Unchanged
@@ -126,7 +142,7 @@ func (p *plan) apply() ([]File, error) {
 		var err error
 		switch e.action() {
 		case Created, Updated:
-			err = safefile.Write(filepath.Join(p.root, e.path), []byte(e.doc.String()), 0o644)
+			err = safefile.Write(filepath.Join(p.root, e.path), []byte(e.content), 0o644)
 		case Removed:
 			err = p.remove(e.path)
 		case Unchanged:

@@ -1,11 +1,13 @@
 package agentsetup
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/hooks/agenthook"
 	"github.com/ownproof/ownproof/internal/doc"
 	"github.com/ownproof/ownproof/internal/text"
 )
@@ -28,7 +30,7 @@ type File struct {
 	Agents []string `json:"agents"`
 }
 
-// Install writes the rule and the skill for each agent into the work tree at root.
+// Install writes the rule, the skill and the tool hook for each agent into the work tree at root.
 // It writes nothing unless every file can be read and understood.
 func Install(root string, agents []Agent) ([]File, error) {
 	p, err := planInstall(root, agents)
@@ -38,7 +40,7 @@ func Install(root string, agents []Agent) ([]File, error) {
 	return p.apply()
 }
 
-// Verify fails unless each agent would find the current rule and skill.
+// Verify fails unless each agent would find the current rule, skill and tool hook.
 func Verify(root string, agents []Agent) error {
 	p, err := planInstall(root, agents)
 	if err != nil {
@@ -69,13 +71,12 @@ func Uninstall(root string, agents []Agent) ([]File, error) {
 			if err != nil {
 				return nil, err
 			}
-			if !slices.Contains(e.doc.agents, agent.Name) {
-				continue
+			if err := e.removeBlock(agent.Name, agent.front, skillFront); err != nil {
+				return nil, err
 			}
-			ours := e.doc.onlyOurs(agent.front) || e.doc.onlyOurs(skillFront)
-			e.doc.remove(agent.Name)
-			e.wanted = !ours || len(e.doc.agents) > 0
-			e.agents = append(e.agents, agent.Name)
+		}
+		if err := p.rewire(agent, false); err != nil {
+			return nil, err
 		}
 	}
 	return p.apply()
@@ -96,29 +97,67 @@ func planInstall(root string, agents []Agent) (*plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		rules.add(agent.Name, agent.front, pointers+rule())
 		skillFile, err := p.open(agent.skill)
 		if err != nil {
 			return nil, err
 		}
-		skillFile.add(agent.Name, skillFront, skillBody)
+		err = cmp.Or(rules.addBlock(agent.Name, agent.front, pointers+rule()),
+			skillFile.addBlock(agent.Name, skillFront, skillBody), p.rewire(agent, true))
+		if err != nil {
+			return nil, err
+		}
 	}
 	return p, nil
 }
+
+// rewire adds or removes the agent's tool hook, if it has such hooks.
+func (p *plan) rewire(agent Agent, add bool) error {
+	wiring, has := agenthook.WiringOf(agent.Name)
+	if !has || agent.NoToolHook {
+		return nil
+	}
+	e, err := p.open(wiring.Path)
+	if err != nil || !add && !e.existed {
+		return err
+	}
+	change := wiring.Remove
+	if add {
+		change = wiring.Add
+	}
+	content, err := change([]byte(e.content))
+	if err != nil {
+		return checks.Failf(checks.Invalid, mendHint, "%w", err)
+	}
+	if add || string(content) != e.content {
+		e.set(agent.Name, string(content), content != nil)
+	}
+	return nil
+}
+
+// Notes says what the user has to do before the agents' tool hooks run.
+func Notes(agents []Agent) (notes []string) {
+	for _, agent := range agents {
+		if wiring, _ := agenthook.WiringOf(agent.Name); wiring.Note != "" && !agent.NoToolHook {
+			notes = append(notes, wiring.Note)
+		}
+	}
+	return notes
+}
+
+const mendHint = "mend the file and run the command again"
 
 // instructionFiles is agent.reads, or what the agent's settings put in its place.
 func (p *plan) instructionFiles(agent Agent) ([]string, error) {
 	if agent.renamedBy == nil {
 		return agent.reads, nil
 	}
-	path := agent.renamedBy[0]
-	content, _, err := p.read(path)
+	e, err := p.open(agent.renamedBy[0])
 	if err != nil {
 		return nil, err
 	}
-	settings, err := doc.JSON(text.Decode(content))
+	settings, err := doc.JSON(text.Decode([]byte(e.content)))
 	if err != nil {
-		return nil, checks.Failf(checks.Invalid, "mend the file and run the command again", "%s: %w", path, err)
+		return nil, checks.Failf(checks.Invalid, mendHint, "%s: %w", e.path, err)
 	}
 	if names := settings.Get(agent.renamedBy[1:]...).Strings(); len(names) > 0 {
 		return names, nil
@@ -154,8 +193,12 @@ func (p *plan) pointers(e *edit) (string, error) {
 		if err != nil {
 			return "", err
 		}
+		olderText, err := older.document()
+		if err != nil {
+			return "", err
+		}
 		line := fmt.Sprintf("This project's instructions are in `%s`. Read that file now, and follow it: @%s\n\n", path, path)
-		if older.existed && !older.doc.onlyOurs("") && (!e.existed || strings.Contains(e.doc.body, line)) {
+		if older.existed && !olderText.onlyOurs("") && (!e.existed || strings.Contains(strings.ReplaceAll(e.content, "\r", ""), line)) {
 			lines.WriteString(line)
 		}
 	}

@@ -81,7 +81,7 @@ func TestInstallWritesToTheFileThatWins(t *testing.T) {
 		"a link":                      {tree{"AGENTS.md": notes, "CLAUDE.md": "-> AGENTS.md"}, "claude, Codex", []string{"AGENTS.md"}},
 		"a linked skills folder":      {tree{".claude/skills": "-> ../.agents/skills", "CLAUDE.md": notes}, "claude,pi", []string{"CLAUDE.md"}},
 		"Gemini's setting": {
-			tree{".gemini/settings.json": `{"context": {"fileName": "CONTEXT.md"}} // ours`}, "gemini", []string{"CONTEXT.md"},
+			tree{".gemini/settings.json": `{"context": {"fileName": "CONTEXT.md"}} // ours` + "\n"}, "gemini", []string{"CONTEXT.md"},
 		},
 		"Windows text": {tree{"AGENTS.md": "\ufeff# Notes\r\nmore"}, "codex", []string{"AGENTS.md"}},
 		"empty file":   {tree{"AGENTS.md": ""}, "codex", []string{"AGENTS.md"}},
@@ -143,6 +143,7 @@ func TestVerifyNoticesAFileThatNowWins(t *testing.T) {
 func TestARefusalWritesNothing(t *testing.T) {
 	for want, before := range map[string]tree{
 		"one pair":             {"GEMINI.md": beginMark + " gemini -->\nMy own text.\n"},
+		".cursor/hooks.json":   {".cursor/hooks.json": "{"},
 		"not UTF-8":            {"GEMINI.md": "\xff\xfeh\x00i\x00"},
 		"out of the work tree": {"GEMINI.md": "-> ../elsewhere.md"},
 	} {
