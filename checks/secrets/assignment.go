@@ -33,7 +33,7 @@ func (p *pass) assignment(at int, keyword string) {
 		return
 	}
 	name, value := text[start:end], text[v.start:v.end]
-	if !v.quoted && !v.embedded && p.file.resolve().syntax != settings && (len(value) < 16 || !all(value, isToken) || !some(value, isDigit)) {
+	if !v.quoted && !v.embedded && p.file.resolve().syntax != settings && !isBareToken(value) {
 		return
 	}
 	switch m := meaningOf(name); {
@@ -43,6 +43,11 @@ func (p *pass) assignment(at int, keyword string) {
 	default:
 		p.assignedSecret(m, name, v)
 	}
+}
+
+// isBareToken reports whether an unquoted word in code or prose is a value rather than a variable.
+func isBareToken(word []byte) bool {
+	return len(word) >= 16 && all(word, isToken) && some(word, isDigit) && isRandom(word) && !mentions(word, "key", "token", "secret", "pass")
 }
 
 func mayPrecedeValue(c byte) bool {
@@ -57,7 +62,7 @@ func (p *pass) password(name []byte, v literal) {
 		least = generated
 	case file.holdsCredentials():
 		least = stock
-	case file.labels, isLabel(name, value) && !file.isEnvironment() && !isVariable(name, value):
+	case file.labels, file.throwaway, isLabel(name, value) && !file.isEnvironment() && !isVariable(name, value):
 	case file.syntax == settings, file.syntax == code && all(value, isAlnum) && len(value) >= 8:
 		least = plain
 	}
@@ -93,6 +98,7 @@ func (p *pass) assignedSecret(m meaning, name []byte, v literal) {
 	}
 	private := file.isEnvironment() || file.holdsCredentials()
 	switch s := passwordStrength(value); {
+	case file.sample && (isSelfIssued(name) || isEncodedProse(value)):
 	case m == namesKey && (len(value) < 24 || file.sample || !all(value, isToken)):
 	case s == generated || len(value) > 256 && all(value, isToken) && isRandom(value):
 		if len(value) == 40 && all(value, isBase64) && !all(value, isHex) && mentions(name, "aws_secret", "secret_access", "secretaccess") {
@@ -100,6 +106,7 @@ func (p *pass) assignedSecret(m meaning, name []byte, v literal) {
 			return
 		}
 		sure := m == namesSecret && file.syntax == settings || m >= namesToken && private
+		sure = sure && !standsAt(name, 0, "vite_") && !standsAt(name, 0, "react_app_") // these are sent to the browser
 		p.report(ruleAssigned, gradeIf(sure && !file.sample), v.start, v.end)
 	case s == mixed && !file.sample && !file.labels && len(value) >= 8 && !isPhrase(value) &&
 		(m == namesSecret || some(value, isDigit) && !isWordy(value) && all(value, isToken)):
@@ -107,9 +114,21 @@ func (p *pass) assignedSecret(m meaning, name []byte, v literal) {
 	}
 }
 
+// isSelfIssued reports whether name is that of a value which an application makes up for itself.
+// In tests and documentation that is an example, whereas a key that a vendor issued may be a slip.
+func isSelfIssued(name []byte) bool {
+	return mentions(name, "secret_key", "secretkey", "salt", "session", "cookie", "jwt", "encryption", "priv", "shared", "exporter", "hmac") &&
+		!mentions(name, "aws", "api", "token")
+}
+
+func isEncodedProse(value []byte) bool {
+	decoded := decodeBase64(value)
+	return len(decoded) >= len(value)/2 && isText(decoded) && isWordy(decoded)
+}
+
 // isPublic reports whether value is of a kind that is made to be published, or is a digest.
 func isPublic(value []byte) bool {
-	for _, prefix := range [...]string{"pk_", "pk.", "pk-", "pub", "sb_publishable_", "ssh-", "sha1-", "sha256", "sha384", "sha512", "age1", "-----", "---- "} {
+	for _, prefix := range [...]string{"pk_", "pk.", "pk-", "pub", "phc_", "sb_publishable_", "ssh-", "sha1-", "sha256", "sha384", "sha512", "age1", "-----", "---- "} {
 		if standsAt(value, 0, prefix) {
 			return true
 		}
@@ -149,6 +168,8 @@ func meaningOf(name []byte) meaning {
 		last, before = "key", kind
 	}
 	switch {
+	case listed(" disabled no ask prompt show hide ", before):
+		return ordinary
 	case endsWith("password", "passwd", "passphrase", "passcode"), endsWith("pwd") && string(name) != "PWD" && last != "oldpwd",
 		listed(passEndings, last) && !listed(passKinds, before):
 		return namesPassword

@@ -65,7 +65,12 @@ func (s *Scanner) scanEntry(tree checks.Tree, e checks.Entry) (*blob, error) {
 		defer buffers.Put(buffer)
 		*buffer = slices.Grow((*buffer)[:0], int(min(size, pieceSize)))
 		if size > pieceSize {
-			return s.scanStream(b, text.NewReader(bufio.NewReaderSize(content, 64<<10)), (*buffer)[:pieceSize], newFileKind(e.Path))
+			rest := &io.LimitedReader{R: content, N: size}
+			err := s.scanStream(b, text.NewReader(bufio.NewReaderSize(rest, 64<<10)), (*buffer)[:pieceSize], newFileKind(e.Path))
+			if err == nil && rest.N > 0 && !b.skip.PastLimit {
+				return io.ErrUnexpectedEOF
+			}
+			return err
 		}
 		raw := (*buffer)[:size]
 		if _, err := io.ReadFull(content, raw); err != nil {
@@ -162,11 +167,7 @@ func (s *Scanner) scanPiece(b *blob, piece []byte, file *fileKind, from, to, lin
 
 // hasAllowComment looks on the lines where the match starts and ends.
 func hasAllowComment(piece []byte, h hit) bool {
-	places := []int{h.start, h.end}
-	if h.rule == rulePrivateKey && h.match[1] > 0 {
-		places = append(places, h.match[0])
-	}
-	for _, at := range places {
+	for _, at := range [...]int{h.start, h.end} {
 		start, end := lineAround(piece, at)
 		for _, comment := range [...]string{"gitleaks:allow", "betterleaks:allow", "ownproof:allow"} {
 			if bytes.Contains(piece[start:end], []byte(comment)) {

@@ -41,11 +41,11 @@ type tokenRule struct {
 	tests    []valueTest
 
 	// What follows is derived from the pattern, and says where it is worth running.
-	reach   int    // the length of the longest match
-	open    bool   // a token may run on past reach
-	run     run    // every match holds such a run
-	apart   bool   // the keyword may lie anywhere, not only in the match
-	literal string // if apart, lower-case text that every match holds
+	reach    int      // the length of the longest match
+	open     bool     // a token may run on past reach
+	run      run      // every match holds such a run
+	apart    bool     // the keyword may lie anywhere, not only in the match
+	literals []string // if apart, lower-case texts of which every match holds one
 }
 
 // valueTest is a pattern that a secret must, or must not, match.
@@ -62,6 +62,18 @@ const (
 	anyEnding       = `(?:[^\w+/=(.-]|\.\s|\.?$)`
 )
 
+// afterEscape is where a token may start although no word boundary is there:
+// after "\n" in a string, "%3D" in an address or a colour in a log.
+const afterEscape = `(?:\b|\\[nrt]|%[0-9A-F]{2}|\[[0-9;]{1,8}m)`
+
+// loosened returns a catalogue's pattern with more room for what lies beside the token.
+func loosened(pattern string) string {
+	if flags, rest, found := strings.Cut(pattern, `\b(`); found && (flags == "" || flags == "(?i)") && rest[0] != '?' {
+		pattern = flags + afterEscape + "(" + rest
+	}
+	return strings.Replace(pattern, catalogueEnding, anyEnding, 1)
+}
+
 var compiled sync.Map // from span to func() *regexp.Regexp
 
 // pattern compiles s on first use.
@@ -69,7 +81,7 @@ func (s span) pattern() *regexp.Regexp {
 	compile, found := compiled.Load(s)
 	if !found {
 		compile, _ = compiled.LoadOrStore(s, sync.OnceValue(func() *regexp.Regexp {
-			return regexp.MustCompile(strings.Replace(s.String(), catalogueEnding, anyEnding, 1))
+			return regexp.MustCompile(loosened(s.String()))
 		}))
 	}
 	return compile.(func() *regexp.Regexp)()

@@ -47,7 +47,10 @@ func excerpt(text []byte, hits []hit, i int) string {
 // writeContext writes the text beside a secret. That is a likely place for the
 // secret again, or for its other half, so whatever looks random is masked too.
 func writeContext(b *strings.Builder, text, value []byte) {
-	text = bytes.ReplaceAll(text, value, []byte(Mask))
+	// Masking the name in `password = "password"` would give the value away.
+	if len(value) > 0 && passwordStrength(value) != stock {
+		text = bytes.ReplaceAll(text, value, []byte(Mask))
+	}
 	for i := 0; i < len(text); {
 		end := max(forward(text, i, len(text), func(c byte) bool { return isToken(c) && c != '=' }), i+1)
 		if isRandom(text[i:end]) {

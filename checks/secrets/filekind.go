@@ -13,10 +13,11 @@ type fileKind struct {
 	path string // empty for a commit message or other loose text
 	name string // the last part of path, in lower case
 
-	known  bool
-	syntax syntax
-	sample bool // tests, documentation, examples or other people's code
-	labels bool // translations, where "password" is followed by its name in some language
+	known     bool
+	syntax    syntax
+	sample    bool // tests, documentation, examples or other people's code
+	throwaway bool // CI and Compose files, whose passwords are mostly those of short-lived containers
+	labels    bool // translations, where "password" is followed by its name in some language
 }
 
 // syntax says how a literal value is written.
@@ -39,8 +40,9 @@ func (f *fileKind) resolve() *fileKind {
 	f.known = true
 	role := source.Settings{}.WrittenRole(f.path)
 	f.sample = role == source.RoleTest || role == source.RoleDocs && !f.isPasswordNote() || source.VendorRoot(f.path) != ""
+	f.throwaway = role == source.RoleCI || strings.Contains(f.name, "compose")
 	for word := range strings.FieldsFuncSeq(strings.ToLower(f.path), func(r rune) bool { return strings.ContainsRune("/._-", r) }) {
-		f.sample = f.sample || listed(sampleWords, word)
+		f.sample = f.sample || listed(sampleWords, word) || strings.HasPrefix(word, "test") && word != "testnet" || strings.HasPrefix(word, "e2e")
 		f.labels = f.labels || listed(labelWords, word)
 	}
 	switch language := source.LanguageOf(f.path); language {
@@ -61,7 +63,7 @@ func (f *fileKind) resolve() *fileKind {
 
 const (
 	sampleWords = " example examples sample samples fixture fixtures mock mocks fake demo demos playground tutorial template dist" +
-		" test tests spec testing testdata "
+		" spec functest unittest fuzz "
 	labelWords = " i18n l10n locale locales lang langs language languages translation translations messages strings po pot resx xliff xlf arb "
 )
 

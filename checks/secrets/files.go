@@ -45,7 +45,7 @@ func (p *pass) fields(n int, least strength) {
 // loneValue reads a file that is named as a secret and holds one word, such as Rails' master.key.
 func (p *pass) loneValue() {
 	value := bytes.TrimSpace(p.text)
-	if len(value) < 6 || !all(value, isWord) || p.file.resolve().syntax == code {
+	if len(value) < 6 || !all(value, isWord) || bytes.Count(value, []byte(":")) > 1 || p.file.resolve().syntax == code {
 		return
 	}
 	name, start := strings.TrimSuffix(path.Base(p.file.path), ".txt"), bytes.Index(p.text, value)

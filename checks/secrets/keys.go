@@ -14,7 +14,8 @@ func (p *pass) privateKey(at int, keyword string) {
 		return
 	}
 	limit := min(i+maxToken, len(text))
-	h := hit{rule: rulePrivateKey}
+	i = forward(text, i, 5, func(c byte) bool { return c == '-' })
+	h := hit{rule: rulePrivateKey, start: i}
 	for gap := 0; i < limit && gap < 256; {
 		if text[i] == '\\' && byteAt(text, i+1) != '/' { // an escaped line break
 			i += 2
@@ -27,9 +28,6 @@ func (p *pass) privateKey(at int, keyword string) {
 		end := forward(text, i, maxToken, func(c byte) bool { return isBase64(c) || c == '=' })
 		// Shorter words are headers or code, except for the body's last line.
 		if n := end - i; n >= 32 && byteAt(text, i-1) != ',' || n > 0 && len(h.value) > 0 && gap < 24 {
-			if len(h.value) == 0 {
-				h.start = i
-			}
 			h.value, h.end, gap = append(h.value, text[i:end]...), end, 0
 			if n < 32 && byteAt(text, end) != '\\' && !isSpace(byteAt(text, end)) {
 				break

@@ -191,7 +191,13 @@ func (p *pass) literalAt(i int) (literal, bool) {
 		return v, true
 	}
 	text := p.text
+	if i >= len(text) {
+		return literal{}, false
+	}
 	end := forward(text, i, maxValue, isWord)
+	if n := bytes.Index(text[i:end], []byte(`\n`)); n >= 0 { // settings inside a JSON string
+		end = i + n
+	}
 	for end > i && strings.IndexByte(",;)\\", text[end-1]) >= 0 {
 		end--
 	}

@@ -167,10 +167,14 @@ func (p *pass) login(at int, keyword string) {
 	}
 }
 
-// sqlPassword reads IDENTIFIED BY 'x' and PASSWORD 'x'.
-func (p *pass) sqlPassword(at int, keyword string) {
-	v, found := p.quotedAt(at + len(strings.TrimSuffix(keyword, "'")))
-	if found && (keyword[0] == 'i' || mentions(around(p.text, at-120, at), "create user", "alter user", "create role", "alter role")) {
+// statement reads SQL's IDENTIFIED BY 'x' and PASSWORD 'x', and PowerShell's ConvertTo-SecureString "x".
+func (p *pass) statement(at int, keyword string) {
+	i := at + len(strings.TrimSuffix(keyword, "'"))
+	if standsAt(p.text, i, "-string ") {
+		i += len("-string ")
+	}
+	v, found := p.quotedAt(i)
+	if found && (keyword[0] == '-' || mentions(around(p.text, at-120, at), "create user", "alter user", "create role", "alter role", "grant ")) {
 		p.reportLogin(rulePassword, v.start, v.end, plain)
 	}
 }

@@ -9,7 +9,7 @@ import (
 type grade uint8
 
 const (
-	harmless  grade = iota // it has a secret's form, and is a placeholder or a known example
+	harmless  grade = iota // a known example, about which the other rules should keep quiet too
 	doubtful               // warns
 	confident              // blocks
 )
@@ -55,7 +55,7 @@ func detectors() []detector {
 		{[]string{"bearer ", "basic ", "token "}, (*pass).authorization},
 		{[]string{" -u", " --user", " -p"}, (*pass).commandLine},
 		{[]string{"login(", "authenticate(", "credential(", "credentials(", "basicauth(", "_connect(", "getconnection("}, (*pass).login},
-		{[]string{"identified by ", "password '"}, (*pass).sqlPassword},
+		{[]string{"identified by ", "password '", "-securestring "}, (*pass).statement},
 		{[]string{"$1$", "$2a$", "$2b$", "$2y$", "$5$", "$6$", "$y$", "$apr1$", "$argon2", "$scrypt$", "$pbkdf2",
 			"pbkdf2_sha", "$p$b", "{sha}", "{ssha}"}, (*pass).passwordHash},
 	}
@@ -72,7 +72,7 @@ func gather(text []byte, file *fileKind, depth int) []hit {
 	detect := detectors()
 	keywords().each(text, func(k *keyword, at int) {
 		if n := int(k.owner); n < len(tokenRules) {
-			p.noteKeyword(n, at)
+			p.noteKeyword(n, at, k.text)
 		} else {
 			detect[n-len(tokenRules)].read(p, at, k.text)
 		}
@@ -120,7 +120,7 @@ func choose(group []hit) []hit {
 	}
 	chosen := []hit{best}
 	for _, h := range group[1:] {
-		if len(chosen) < maxSecrets && h.wrapped && h.rank() == best.rank() &&
+		if len(chosen) < maxSecrets && h.wrapped && best.wrapped && h.rank() == best.rank() &&
 			!slices.ContainsFunc(chosen, func(c hit) bool { return slices.Equal(c.value, h.value) }) {
 			chosen = append(chosen, h)
 		}
@@ -128,16 +128,19 @@ func choose(group []hit) []hit {
 	return chosen
 }
 
-// rank prefers a sure hit, and then one that knows the format to one that goes by a name.
+// rank prefers a rule that knows the format to one that goes by a name, and a sure hit to a doubtful one.
 func (h hit) rank() int {
-	switch exact := h.rule >= firstTokenRule || h.rule == rulePrivateKey; {
-	case h.grade == confident && exact:
+	exact := h.rule >= firstTokenRule || h.rule == rulePrivateKey || h.rule == ruleKeyStore
+	switch {
+	case exact && h.grade == confident:
+		return 6
+	case h.grade == harmless:
 		return 5
-	case h.grade == harmless && h.rule >= firstTokenRule:
-		return 3
 	case h.grade == confident:
 		return 4
-	case exact, h.rule != rulePassword && h.rule != ruleAssigned:
+	case exact:
+		return 3
+	case h.rule != rulePassword && h.rule != ruleAssigned:
 		return 2
 	}
 	return 1

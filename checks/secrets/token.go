@@ -13,9 +13,14 @@ type window struct{ rule, start, end int }
 // maxToken is how far a token of no fixed length is followed.
 const maxToken = 16 << 10
 
+func inLongToken(c byte) bool { return isToken(c) || c == ',' || c == '\\' }
+
 // noteKeyword arranges for rule n to be run wherever the keyword at this place makes a match possible.
-func (p *pass) noteKeyword(n, at int) {
+func (p *pass) noteKeyword(n, at int, keyword string) {
 	r := &tokenRules[n]
+	if len(keyword) <= 4 && p.isChance(at, at+len(keyword)) {
+		return
+	}
 	if !r.apart {
 		p.addWindow(n, at, at)
 		return
@@ -26,12 +31,20 @@ func (p *pass) noteKeyword(n, at int) {
 	p.windows = append(p.windows, window{rule: n})
 	for start, end := r.run.find(p.text, 0); start >= 0; start, end = r.run.find(p.text, end) {
 		if r.open {
-			start, end = backward(p.text, start, maxToken, isToken), forward(p.text, end, len(p.text), isToken)
+			start, end = backward(p.text, start, maxToken, inLongToken), forward(p.text, end, len(p.text), inLongToken)
 		}
-		if mentions(around(p.text, start-r.reach, end+r.reach), r.literal) {
+		if mentions(around(p.text, start-r.reach, end+r.reach), r.literals...) {
 			p.addWindow(n, start, end)
 		}
 	}
+}
+
+// isChance reports whether text[start:end] is in the midst of an image or a hash
+// in base64, which spell every short keyword sooner or later.
+func (p *pass) isChance(start, end int) bool {
+	const enough = 48
+	from, to := backward(p.text, start, enough, isBase64), forward(p.text, start, enough, isBase64)
+	return start-from >= 8 && to >= end && to-from >= enough && !isWordy(p.text[from:start])
 }
 
 // addWindow covers every match of rule n that touches text[from:to]. Windows
@@ -45,14 +58,14 @@ func (p *pass) addWindow(n, from, to int) {
 		return
 	}
 	if r.open {
-		w.end = forward(p.text, w.end, maxToken, isToken)
+		w.end = forward(p.text, w.end, maxToken, inLongToken)
 	}
 	if i >= 0 && w.start <= p.windows[i].end {
 		p.windows[i].end = w.end
 		return
 	}
 	if r.open {
-		w.start = backward(p.text, w.start, maxToken, isToken)
+		w.start = backward(p.text, w.start, maxToken, inLongToken)
 	}
 	if i < 0 {
 		p.windows = append(p.windows, w)
@@ -90,13 +103,13 @@ func (p *pass) match(w window) {
 func (p *pass) token(n, start, end int, match [2]int) {
 	r := &tokenRules[n]
 	h := hit{rule: firstTokenRule + ruleNumber(n), start: start, end: end, match: match, value: p.text[start:end]}
-	name := r.name.String()
+	name, body := r.name.String(), h.value[prefixLength(h.value, r.keywords):]
 	switch {
 	case hasGitHubChecksum(h.value):
 		h.grade = confident
-	case p.insideBlob(start, end), entropy(h.value) < r.entropy, isWordy(h.value[prefixLength(h.value, r.keywords):]):
+	case p.insideBlob(start, end), entropy(h.value) < r.entropy, isWordy(body), isStandIn(body):
 		return // some other rule may know better what this is
-	case isStandIn(h.value), r.rejects(h.value), name == "jwt" && isExampleJWT(h.value):
+	case r.rejects(h.value), name == "jwt" && isExampleJWT(h.value):
 		h.grade = harmless
 	default:
 		h.grade = gradeIf(p.isSure(r, h))
@@ -118,7 +131,7 @@ func (p *pass) isSure(r *tokenRule, h hit) bool {
 		return false
 	case isGitHubToken(h.value): // its checksum is wrong, as is usual for a made-up one
 		return !p.file.illustrative()
-	case r.apart && len(r.literal) < 3, r.run.length < 16 && len(h.value) < 24:
+	case r.apart && len(h.value) < 40 && h.start-h.match[0] <= 1 && !mentions(h.value, r.keywords...), r.run.length < 16 && len(h.value) < 24:
 		return false // little more than its length marks it
 	case mentions(h.value, r.keywords...), h.start-h.match[0] <= 1:
 		return true

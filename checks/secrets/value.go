@@ -101,7 +101,7 @@ func isReference(value []byte) bool {
 	case first == '$' && (len(value) < 3 || !isDigit(value[1]) && all(value[1:], func(c byte) bool { return isName(c) || c == ':' })),
 		strings.IndexByte("<[{(", first) >= 0 && strings.IndexByte(">]})", last) >= 0,
 		first == last && strings.IndexByte("%@_#*", first) >= 0,
-		first == '%' && len(value) < 6:
+		first == '%' && len(value) < 6, first == '\\':
 		return true
 	}
 	for _, prefix := range [...]string{

@@ -15,6 +15,9 @@ import (
 
 // Decode drops a byte order mark and converts UTF-16. Other bytes pass unchanged.
 func Decode(data []byte) []byte {
+	if len(data) > 0 && data[0] < 0xef { // no mark starts so, and scanning a tree should not copy it
+		return data
+	}
 	// These decoders replace bad input instead of failing.
 	out, _, _ := transform.Bytes(xunicode.BOMOverride(transform.Nop), data)
 	return out

@@ -28,12 +28,13 @@ func (e *entry) describeShape(r rule) error {
 	lacksKeyword := func(form string) bool {
 		return !slices.ContainsFunc(r.Keywords, func(k string) bool { return strings.Contains(form, k) })
 	}
-	if slices.ContainsFunc(forms, lacksKeyword) {
-		if run.length == 0 {
-			return errors.New("a match need hold neither a keyword nor a run of characters, so it cannot be located")
-		}
-		e.add("apart: true, literal: %q", commonLiteral(forms))
+	if !slices.ContainsFunc(forms, lacksKeyword) {
+		return nil
 	}
+	if run.length == 0 {
+		return errors.New("a match need hold neither a keyword nor a run of characters, so it cannot be located")
+	}
+	e.add("apart: true, literals: %#v", literals(forms))
 	return nil
 }
 
@@ -164,18 +165,14 @@ func outlines(re *syntax.Regexp) []string {
 	return slices.Compact(forms)
 }
 
-// commonLiteral returns the longest text that all the outlines hold.
-func commonLiteral(forms []string) string {
-	best := ""
-	for piece := range strings.SplitSeq(forms[0], gap) {
-		for start := range len(piece) {
-			for end := start + len(best) + 1; end <= len(piece); end++ {
-				if slices.ContainsFunc(forms, func(form string) bool { return !strings.Contains(form, piece[start:end]) }) {
-					break
-				}
-				best = piece[start:end]
-			}
-		}
+// literals returns a few texts, one of which each outline holds: the longest stretch without a gap.
+func literals(forms []string) []string {
+	const enough = 4 // bytes; cutting there makes many the same
+	var list []string
+	for _, form := range forms {
+		piece := slices.MaxFunc(strings.Split(form, gap), func(a, b string) int { return len(a) - len(b) })
+		list = append(list, piece[:min(len(piece), enough)])
 	}
-	return best
+	slices.Sort(list)
+	return slices.Compact(list)
 }
