@@ -38,11 +38,11 @@ type Job struct {
 	Request Request
 
 	Remote string // the URL of the repository being merged into
-	Server string // the forge's own URL; Authorization goes nowhere else
-	// Authorization is the HTTP header's value for git, or empty.
-	Authorization string
-	// Notes are cautions for the reader of the result.
-	Notes []string
+	// InFork is set when the job runs in the head repository, so that its origin is not Remote.
+	InFork bool
+	Server string // the forge's own URL; the logins go nowhere else
+	// ReadLogin and WriteLogin are "user:token" for git, or empty.
+	ReadLogin, WriteLogin string
 }
 
 // Request is a pull or merge request.

@@ -52,10 +52,10 @@ func (run *CheckRun) describe(i int) object {
 func gitHubUser(u User) object { return object{"id": u.ID, "login": u.Login} }
 
 // Pull is the request as GitHub's API and events give it.
-func (q Request) Pull() map[string]any {
+func (s *Server) Pull(q Request) map[string]any {
 	pull := object{
 		"number": q.Number, "user": gitHubUser(q.Author), "base": object{"ref": "main"},
-		"head": object{"sha": q.Head, "repo": object{"full_name": q.Repo}},
+		"head": object{"sha": q.Head, "repo": object{"full_name": q.Repo, "clone_url": s.URL + "/" + q.Repo + ".git"}},
 	}
 	if len(q.MergedAs) > 0 {
 		pull["merged_at"] = "2027-01-01T00:00:00Z"
@@ -112,14 +112,14 @@ func (s *Server) routeGitHub() {
 	route("POST", repo+"/issues/{n}/comments", save, WriteToken, PersonalToken)
 	route("PATCH", repo+"/issues/comments/{id}", save, WriteToken, PersonalToken)
 
-	route("GET", repo+"/pulls/{n}", s.withRequest(func(w http.ResponseWriter, _ *http.Request, q Request) { reply(w, http.StatusOK, q.Pull()) }))
+	route("GET", repo+"/pulls/{n}", s.withRequest(func(w http.ResponseWriter, _ *http.Request, q Request) { reply(w, http.StatusOK, s.Pull(q)) }))
 	route("GET", repo+"/pulls/{n}/reviews", s.withRequest(func(w http.ResponseWriter, r *http.Request, q Request) {
 		paged(s, w, r, q.Reviews, func(_ int, v Review) object {
 			return object{"user": gitHubUser(v.By), "state": v.State, "commit_id": v.Commit}
 		})
 	}))
 	route("GET", repo+"/commits/{sha}/pulls", func(w http.ResponseWriter, r *http.Request) {
-		paged(s, w, r, s.mergedAs(r.PathValue("sha")), func(_ int, q Request) object { return q.Pull() })
+		paged(s, w, r, s.mergedAs(r.PathValue("sha")), func(_ int, q Request) object { return s.Pull(q) })
 	})
 	route("GET", "/users/{name}/ssh_signing_keys", func(w http.ResponseWriter, r *http.Request) {
 		paged(s, w, r, s.keysOf(r.PathValue("name")), func(_ int, key string) object { return object{"key": key} })

@@ -3,7 +3,6 @@ package github
 
 import (
 	"cmp"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -51,14 +50,15 @@ func New(getenv func(string) string, runner io.Writer) (*Host, error) {
 	h.job.Server = strings.TrimSuffix(getenv("GITHUB_SERVER_URL"), "/")
 	// WithEnterpriseURLs would add a path of its own.
 	api, err := url.Parse(strings.TrimSuffix(getenv("GITHUB_API_URL"), "/") + "/")
-	if err != nil || api.Host == "" || h.job.Server == "" || h.repo == "" {
-		return nil, checks.Failf(checks.Invalid, "outside a GitHub Actions job, give --base and --head",
-			"GITHUB_ACTIONS is set, but GITHUB_SERVER_URL, GITHUB_API_URL or GITHUB_REPOSITORY is not")
+	if err != nil {
+		return nil, checks.Failf(checks.Invalid, "mend GITHUB_API_URL", "%w", err)
 	}
-	h.job.Remote = h.job.Server + "/" + h.owner + "/" + h.repo + ".git"
+	if h.job.Server != "" && h.repo != "" {
+		h.job.Remote = h.job.Server + "/" + h.owner + "/" + h.repo + ".git"
+	}
 	if token := cmp.Or(getenv("OWNPROOF_TOKEN"), getenv("GITHUB_TOKEN")); token != "" {
 		h.api, h.hasToken = h.api.WithAuthToken(token), true
-		h.job.Authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+token))
+		h.job.ReadLogin, h.job.WriteLogin = "x-access-token:"+token, "x-access-token:"+token
 	}
 	h.api.BaseURL = api
 
@@ -114,8 +114,8 @@ func (h *Host) request(number int, pull *gh.PullRequest) forge.Request {
 		Head: checks.ObjectID(pull.GetHead().GetSHA()), Author: account(pull.GetUser()),
 	}
 	// The head repository is null once a fork is deleted.
-	if name := pull.GetHead().GetRepo().GetFullName(); name != "" && !strings.EqualFold(name, h.owner+"/"+h.repo) {
-		request.Fork = h.job.Server + "/" + name + ".git"
+	if fork := pull.GetHead().GetRepo(); !strings.EqualFold(fork.GetFullName(), h.owner+"/"+h.repo) {
+		request.Fork = fork.GetCloneURL()
 	}
 	return request
 }

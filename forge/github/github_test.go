@@ -26,7 +26,7 @@ type job struct {
 
 func newJob(t *testing.T, server *forgetest.Server, token string) job {
 	dir := t.TempDir()
-	event, _ := json.Marshal(map[string]any{"pull_request": forgetest.Request{Number: 1, Head: "head", Repo: "acme/app"}.Pull()})
+	event, _ := json.Marshal(map[string]any{"pull_request": server.Pull(forgetest.Request{Number: 1, Head: "head", Repo: "acme/app"})})
 	env := map[string]string{
 		"GITHUB_SERVER_URL": server.URL, "GITHUB_API_URL": server.URL + "/api/v3", "GITHUB_REPOSITORY": "acme/app", "GITHUB_TOKEN": token,
 		"GITHUB_EVENT_NAME": "pull_request", "GITHUB_EVENT_PATH": filepath.Join(dir, "event"), "GITHUB_STEP_SUMMARY": filepath.Join(dir, "summary"),

@@ -3,7 +3,6 @@ package gitlab
 
 import (
 	"cmp"
-	"encoding/base64"
 	"fmt"
 	"log/slog"
 	"strconv"
@@ -34,17 +33,15 @@ func New(getenv func(string) string) (*Host, error) {
 	h := &Host{getenv: getenv, project: cmp.Or(mr("PROJECT_ID"), getenv("CI_PROJECT_ID"))}
 	job := &h.job
 	job.Server, job.Default = strings.TrimSuffix(getenv("CI_SERVER_URL"), "/"), getenv("CI_DEFAULT_BRANCH")
-	job.Remote = cmp.Or(mr("PROJECT_URL"), getenv("CI_PROJECT_URL")) + ".git"
-	if job.Server == "" || job.Remote == ".git" || getenv("CI_API_V4_URL") == "" {
-		return nil, checks.Failf(checks.Invalid, "outside a GitLab CI job, give --base and --head",
-			"GITLAB_CI is set, but CI_SERVER_URL, CI_API_V4_URL or CI_PROJECT_URL is not")
+	if project := cmp.Or(mr("PROJECT_URL"), getenv("CI_PROJECT_URL")); project != "" {
+		job.Remote = project + ".git"
 	}
 	newClient, token := gl.NewJobClient, getenv("CI_JOB_TOKEN")
-	if access := getenv("OWNPROOF_TOKEN"); access != "" {
-		newClient, token, h.hasToken = gl.NewClient, access, true
-	}
 	if token != "" {
-		job.Authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte("gitlab-ci-token:"+token))
+		job.ReadLogin, job.WriteLogin = "gitlab-ci-token:"+token, "gitlab-ci-token:"+token
+	}
+	if access := getenv("OWNPROOF_TOKEN"); access != "" {
+		newClient, token, h.hasToken, job.WriteLogin = gl.NewClient, access, true, "oauth2:"+access
 	}
 	var err error
 	// The library's own retries would repeat a POST.
@@ -81,10 +78,9 @@ func (h *Host) readRequest(number int, mr func(string) string) {
 	if source := mr("SOURCE_PROJECT_URL"); source != "" && source+".git" != job.Remote {
 		job.Request.Fork = source + ".git"
 	}
-	if h.getenv("CI_PROJECT_ID") != h.project {
+	if own := h.getenv("CI_PROJECT_ID"); own != "" && own != h.project {
 		// CI_DEFAULT_BRANCH is then the fork's.
-		job.Default = ""
-		job.Notes = append(job.Notes, "this pipeline ran in the fork, which controls it; a maintainer has to run it in the parent project")
+		job.InFork, job.Default = true, ""
 	}
 	if mr("EVENT_TYPE") == "merge_train" {
 		job.Kind, job.HeadRef = forge.ForQueue, fmt.Sprintf("refs/merge-requests/%d/train", number)

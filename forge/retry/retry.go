@@ -51,6 +51,9 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 	}
+	if request.URL.Host == "" {
+		return nil, errors.New("the job's environment names no API server")
+	}
 	for attempt := 0; ; attempt++ {
 		again := request.Clone(request.Context())
 		if len(body) > 0 {
