@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/supply/component"
@@ -122,13 +121,6 @@ func (d *drift) checkPin(c *component.Component, olds []*component.Component) {
 	}
 	if !c.Pinned() && !slices.ContainsFunc(olds, func(old *component.Component) bool { return !old.Pinned() }) {
 		d.flag(pinLost, c, false, "is no longer pinned: it was "+olds[0].Label(), olds[0].Label())
-	}
-	for _, old := range olds {
-		// A tag such as v4 is meant to move; v4.1.0 is not.
-		if c.Ecosystem == component.Action && old.Version == c.Version && strings.Count(c.Version, ".") >= 2 && old.Source.Commit != c.Source.Commit {
-			d.flag(hashChanged, c, false, "has another commit under the same version: it was "+old.Label(), old.Source.Commit, c.Source.Commit)
-			return
-		}
 	}
 }
 

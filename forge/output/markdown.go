@@ -82,8 +82,9 @@ func (p *page) facts(r *checks.Report) {
 		return "Statement by " + code(s.By) + ": " + words(text.Clip(text.Visible(s.Text), 3*maxText))
 	})
 	d := r.Dependencies
-	if all := slices.Concat(d.Added, d.Upgraded, d.Downgraded, d.Removed); len(all) > 0 {
+	if all := slices.Concat(d.Added, d.Upgraded, d.Downgraded, d.Changed, d.Removed); len(all) > 0 {
 		p.linef("- **Dependencies:** %d added, %d upgraded, %d downgraded, %d removed", len(d.Added), len(d.Upgraded), len(d.Downgraded), len(d.Removed))
+		p.nested(len(d.Changed), func(i int) string { return "changed: " + code(render.Dependency(d.Changed[i])) })
 		direct := slices.DeleteFunc(slices.Clone(d.Added), func(c checks.DependencyChange) bool { return !c.Direct })
 		p.nested(len(direct), func(i int) string { return "new: " + code(render.Dependency(direct[i])) })
 	}

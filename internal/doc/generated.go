@@ -213,11 +213,18 @@ func (r *regularReader) scalar(s string) *Node {
 		return r.node(Bool, s)
 	}
 	text, ok := scalarText(s)
-	// What starts like a number is surely a string only with two dots in it.
-	if !ok || (s[0] == '.' || s[0] >= '0' && s[0] <= '9') && strings.Count(s, ".") < 2 {
+	if !ok || mayBeNumber(s) {
 		return nil
 	}
 	return r.node(String, text)
+}
+
+// mayBeNumber is false for "1.2.3" and for most hashes.
+func mayBeNumber(s string) bool {
+	if s[0] >= '0' && s[0] <= '9' {
+		return strings.Count(s, ".") < 2 && (!strings.ContainsAny(s, "acdf/") || strings.ContainsAny(s, "xX"))
+	}
+	return s[0] == '.' && strings.Count(s, ".") < 2
 }
 
 // cutKey splits "key: rest". Both are empty if s is not certainly that.

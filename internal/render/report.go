@@ -108,7 +108,7 @@ func (p *Printer) Dependencies(diff checks.DependencyDiff) {
 	for _, group := range []struct {
 		verb    string
 		changes []checks.DependencyChange
-	}{{"added", diff.Added}, {"removed", diff.Removed}, {"upgraded", diff.Upgraded}, {"downgraded", diff.Downgraded}} {
+	}{{"added", diff.Added}, {"removed", diff.Removed}, {"upgraded", diff.Upgraded}, {"downgraded", diff.Downgraded}, {"changed", diff.Changed}} {
 		indirect := 0
 		for _, change := range group.changes {
 			if change.Direct || p.Verbose {
