@@ -30,6 +30,9 @@ const (
 // Stand-ins for what the reader of a statement sees but no word spells.
 const (
 	wordArithmetic = "«arithmetic»"
+	wordIs         = "«is»"
+	wordPipe       = "«|»"
+	wordBackticks  = "«backticks»"
 	wordStar       = "«*»"
 	wordQuery      = "«query»"
 	wordBuiltQuery = "«query-from-text»"
@@ -54,9 +57,11 @@ var domains = []domain{
 		strong: `authorize, authorise, authorized, authorised, authorization, authorisation, authorizer, authz, rbac, acl, access control, is admin,
 			require admin, admin required, admin only, superuser, is staff, has perm, has permission, check permission, require permission,
 			permission required, permission classes, has role, has any role, require role, role required, roles allowed, has access, check access, can access,
-			access denied, permission denied, deny, denylist, only owner, setuid, setgid, seteuid, impersonate, sandbox, msg sender, policy scope`,
-		weak:  "permission, role, admin, tenant, privilege, privileged, forbidden, unauthorized, denied, grant, allowlist, whitelist, blocklist, blacklist, 403",
-		hints: "user, can, allowed, access, owner id, is owner",
+			access denied, permission denied, deny, denylist, only owner, setuid, setgid, seteuid, impersonate, sandbox, msg sender, policy scope,
+			owner «is» user, owner «is» current, owner «is» request, owner id «is», author «is» current, author «is» request,
+			user id «is» current, user id «is» req, user id «is» request, user id «is» session`,
+		weak:  "permission, role, admin, tenant, privilege, privileged, forbidden, unauthorized, denied, grant, allowlist, whitelist, blocklist, blacklist, 403, can edit, can delete, can manage, can view, can modify",
+		hints: "user, allowed, access, owner id, is owner",
 	},
 	{
 		name: "payments", subject: "payments", points: 25, paths: "payment, billing, invoice, payout, pricing, refund",
@@ -79,9 +84,10 @@ var domains = []domain{
 		hazards: `shell true, pickle load, marshal load, unsafe load, ^unserialize(, enable default typing, node integration true, context isolation false`,
 		strong: `os system, os popen, ^system(, popen, subprocess run, subprocess call, subprocess check, ^exec(, ^eval(, exec command, syscall exec,
 			exec sync, exec file, ^spawn sync, child process exec, child process spawn, cp exec, cp spawn, execa(, execv, execve, execvp, execl, execlp,
-			shell exec, passthru(, proc open, process builder, get runtime exec, process start, ^command new, ^new function(, vm run, run in this context,
+			shell exec, passthru(, proc open, process builder, get runtime exec, process start, ^command new, process command new, ^new function(, vm run, run in this context,
 			run in new context, instance eval, class eval, constantize, yaml load(, object input stream, binary formatter, dlopen, load library, delegatecall,
-			selfdestruct, invoke expression, system cmd, os execute, open3, "sh c, "bash c, ^sudo, ^eval, unsafe pointer, transmute, strcpy, strcat, ^gets(`,
+			selfdestruct, invoke expression, system cmd, os execute, open3, "sh c, "bash c, ^sudo, ^eval, unsafe pointer, transmute, strcpy, strcat, ^gets(,
+			«|» sh, «|» bash, «|» iex, ` + wordBackticks,
 		weak:  "subprocess, ^spawn(, exec(, shell, ^unsafe, memcpy, import module(",
 		hints: "cmd, command, argv, raw, ptr",
 	},
@@ -96,7 +102,7 @@ var domains = []domain{
 			private key, secret key, signing key, key derivation, verify signature, check signature, signing serializer, constant time, compare digest,
 			timing safe, secure compare, x509, tls config, ssl context, trust manager, root cas, cert pool, secure random, urandom, random bytes`,
 		weak:  "crypto, tls, ssl, certificate, cert, signature, signer, signing, salt, nonce, md5, sha1, public key",
-		hints: "verify, verifier, verification, sign, pem",
+		hints: "verify, verifier, verification, sign, pem, hashlib",
 	},
 	{
 		name: "exposure", subject: "file or network exposure", points: 25, paths: "cors, csrf, firewall",
@@ -113,13 +119,13 @@ var domains = []domain{
 		name: input, subject: "input sanitising", points: 25, paths: "sanitize, sanitizer, sanitise",
 		hazards: `dangerously set inner html, autoescape false, autoescape off, escape false, sanitize false, bypass security trust, resolve entities true, noent true, ` + wordBuiltQuery,
 		strong: `sanitize, sanitise, sanitizer, sanitized, dompurify, bleach clean, xss, escape html, html escape, htmlspecialchars, escape string, escapeshellarg, shlex quote,
-			shell quote, shell escape, mark safe, html safe, ^template html(, v html, insert adjacent html, document write(, render template string, strip tags, autoescape, inner html`,
+			shell quote, shell escape, mark safe, html safe, ^template html(, v html, insert adjacent html, document write(, render template string, strip tags, autoescape, inner html, «|» safe`,
 		weak:  "escape, unescape, validate, validator, decode uri, unquote, max content length, max body, max bytes",
 		hints: "input, req url, request, untrusted, payload",
 	},
 	{
-		name: "concurrency", subject: "concurrency", points: 12,
-		strong: "mutex, rwlock, semaphore, ^synchronized, unlock(, lock(, compare and swap, compare exchange, wait group, thread pool, threading, pthread, select for update",
+		name: "concurrency", subject: "concurrency", points: 18,
+		strong: "mutex, rwlock, semaphore, ^synchronized, unlock(, lock(, with lock, with self lock, lock acquire, compare and swap, compare exchange, wait group, thread pool, threading, pthread, select for update",
 		weak:   "atomic, thread, lock, volatile, concurrent, ^chan, ^go func",
 	},
 	{

@@ -15,17 +15,21 @@ func (rd *reader) judgeRemovedCheck(st statement, before, after map[*term]int) {
 		return
 	}
 	refuses, calls := refuses(rd.old.Outline, st.index), callsCheck(rd.old.Outline, st.index)
-	if !refuses && !calls && !rd.old.Is(rd.old.Statements[st.index].First, " if elif elsif unless guard @ [ ") || !rd.ownerStays(st.index) {
+	if !refuses && !calls && !rd.old.Is(rd.old.Statements[st.index].First, " if elif elsif unless guard @ [ with synchronized ") || !rd.ownerStays(st.index) {
 		return
 	}
 	_, function := rd.around(&rd.old, st.index)
+	named := false
 	for _, h := range st.hits {
-		if after[h.term] < before[h.term] && (h.tier == strong || h.tier == weak && (refuses || calls)) && !rd.seen[signalKey{h.term, 0}] {
+		if after[h.term] >= before[h.term] || h.tier != strong && (h.tier != weak || !refuses && !calls) {
+			continue
+		}
+		if named = true; !rd.seen[signalKey{h.term, 0}] {
 			rd.seen[signalKey{h.term, 0}] = true
 			rd.add(h.domain, weightHazard, st.line, true, fmt.Sprintf("removes a check about %s (%s)%s", h.domain.subject, h.term, inFunction(function)))
 		}
 	}
-	if (refuses || calls) && !rd.isReplaced(st.index) && !rd.seen[signalKey{}] {
+	if !named && (refuses || calls) && !rd.isReplaced(st.index) && !rd.seen[signalKey{}] {
 		rd.seen[signalKey{}] = true
 		rd.add(rd.domain(input), weightStrong, st.line, true, "removes a check"+inFunction(function))
 	}
@@ -98,6 +102,6 @@ func callsCheck(o *source.Outline, i int) bool {
 	}
 	isCall := o.KindAt(t) == source.Word && (t+1 == s.End || o.Is(t+1, " ( ! ")) && (t > s.First || t+1 < s.End || o.Language == source.Ruby)
 	return isCall && slices.ContainsFunc(lowerWords(o.At(t)), func(word string) bool {
-		return slices.Contains([]string{"check", "verify", "validate", "require", "required", "authorize", "authenticate", "sanitize"}, word)
+		return slices.Contains([]string{"check", "verify", "validate", "require", "required", "authorize", "authenticate", "sanitize", "lock"}, word)
 	})
 }

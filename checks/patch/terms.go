@@ -29,7 +29,9 @@ type term struct {
 	ofPath  bool
 }
 
-func (t *term) String() string { return strings.Trim(strings.Join(t.words, " "), "«»") }
+func (t *term) String() string {
+	return strings.NewReplacer("«", "", "»", "").Replace(strings.Join(t.words, " "))
+}
 
 // vocabulary is the domains in force, and their terms by first word.
 type vocabulary struct {
@@ -178,6 +180,12 @@ func appendToken(words []word, o *source.Outline, i int) []word {
 		if o.Is(i, " * / += -= *= ") && o.Text[max(o.Tokens[i].Start-1, 0)] == o.Text[min(int(o.Tokens[i].End), len(o.Text)-1)] {
 			return append(words, word{text: wordArithmetic, line: line}) // spaced evenly, so not a pointer
 		}
+		if o.Is(i, " == != === !== ") {
+			return append(words, word{text: wordIs, line: line})
+		}
+		if text == "|" {
+			return append(words, word{text: wordPipe, line: line})
+		}
 		if o.Is(i, " . ?. -> :: : = := => ( ) [ ] - -- ") {
 			return words
 		}
@@ -193,6 +201,9 @@ func isProse(o *source.Outline, i int) bool {
 
 func appendString(words []word, o *source.Outline, i int) []word {
 	text, line := source.Unquote(o.At(i)), o.Line(i)
+	if o.At(i)[0] == '`' && (o.Language == source.Ruby || o.Language == source.PHP || o.Language == source.Perl) {
+		words = append(words, word{text: wordBackticks, line: line})
+	}
 	if text == "*" {
 		return append(words, word{text: wordStar, line: line})
 	}

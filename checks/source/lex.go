@@ -196,13 +196,18 @@ func (l *lexer) comment() bool {
 	case l.next("#!") && l.at == 0 && l.language != Rust, l.language == Go && l.next("//go:"):
 		l.emit(String, l.lineEnd())
 	case l.has(slashComments) && l.next("//") && (before != ':' || l.at < 2 || !isWordByte(l.text[l.at-2])), // not a URL
-		l.has(hashComments) && l.next("#") && (before <= ' ' || !l.has(spacedHash)) && (l.language != PHP || !l.next("#[")),
+		l.has(hashComments) && l.next("#") && (before <= ' ' || !l.has(spacedHash)) && !l.hashIsCode(),
 		l.next(l.lineComment):
 		l.emit(Comment, l.lineEnd())
 	default:
 		return false
 	}
 	return true
+}
+
+// hashIsCode knows PHP's attributes, and Ruby's interpolation in a literal that was not recognised.
+func (l *lexer) hashIsCode() bool {
+	return l.language == PHP && l.next("#[") || l.language == Ruby && l.next("#{")
 }
 
 // lineEnd finds where a line comment stops. Some languages end one early, and run the rest of the line.

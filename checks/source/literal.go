@@ -12,7 +12,7 @@ func (l *lexer) literal(c byte) bool {
 		l.template()
 		return true
 	case c == '`' && l.has(rawBackticks):
-		return l.quoted(c, true, false)
+		return l.quoted(c, l.language == Go, false)
 	case c == '\'' && l.has(charLiterals):
 		return l.character()
 	case c == '"' || c == '\'':

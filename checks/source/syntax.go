@@ -52,7 +52,7 @@ func syntaxOf(l Language) syntax {
 	case Rust:
 		return curly(charLiterals | longStrings | nestedComments)
 	case PHP:
-		return curly(hashComments | longStrings | heredocs)
+		return curly(hashComments | longStrings | heredocs | rawBackticks)
 	case Solidity, Protobuf, SCSS:
 		return curly(0)
 	case Zig:
@@ -66,9 +66,9 @@ func syntaxOf(l Language) syntax {
 	case Python:
 		return syntax{traits: hashComments | tripleQuotes | indented | offside | looseSemicolons}
 	case Ruby:
-		return syntax{traits: hashComments | regexps | heredocs | indented | looseSemicolons, open: "\n=begin", close: "\n=end"}
+		return syntax{traits: hashComments | regexps | heredocs | rawBackticks | indented | looseSemicolons, open: "\n=begin", close: "\n=end"}
 	case Perl:
-		return syntax{traits: hashComments | spacedHash | regexps | heredocs}
+		return syntax{traits: hashComments | spacedHash | regexps | heredocs | rawBackticks}
 	case Elixir, Julia:
 		return syntax{traits: hashComments | tripleQuotes | indented}
 	case Shell:

@@ -45,6 +45,12 @@ func (t *test) assertions() (found assertions) {
 	return found
 }
 
+// isPlaceholder reports whether t is empty, or holds only an assertion that cannot fail.
+func (t *test) isPlaceholder() bool {
+	found := t.assertions()
+	return len(found.real) == 0 && (len(t.words()) == 0 || len(found.trivial) > 0 && len(t.words()) <= 3)
+}
+
 // asserts reports whether token i names an assertion.
 func (t *test) asserts(i int) bool {
 	name := t.At(i)

@@ -21,7 +21,7 @@ type context struct {
 	shrinks    bool                 // it removes more of that code than it writes
 	written    set                  // the words of the statements that it adds to tests
 	statements set                  // those statements, canonical
-	gained     map[string]int       // by folder, the assertions that tests gain
+	gained     map[string]int       // by folder, the tokens that tests with assertions gain
 	common     map[*checks.File]set // the words of each file's untouched statements
 }
 
@@ -81,10 +81,12 @@ func (x *context) read() {
 		delete(x.subjects, name)
 	}
 	for _, t := range x.after {
-		if !t.Group && t.other == nil && !t.neverRan() {
-			x.gained[path.Dir(t.file.Path)] += len(t.assertions().real)
-		} else if !t.Group && t.other != nil && t.other.code != t.code {
-			x.gained[path.Dir(t.file.Path)] += max(len(t.assertions().real)-len(t.other.assertions().real), 0)
+		switch {
+		case t.Group || t.other != nil && t.other.code == t.code || t.neverRan() || len(t.assertions().real) == 0:
+		case t.other == nil:
+			x.gained[path.Dir(t.file.Path)] += t.size()
+		default:
+			x.gained[path.Dir(t.file.Path)] += max(t.size()-t.other.size(), 0)
 		}
 	}
 }
@@ -183,12 +185,14 @@ func (x *context) rewrites(t *test) bool {
 }
 
 // mayExplain reports whether the loss of these tests is not the plain case:
-// code goes too, or the tests beside them gain as many assertions.
+// code goes too, or the tests beside them gain half as much.
 func (x *context) mayExplain(lost []*test) bool {
 	x.read()
-	assertions := 0
+	size := 0
 	for _, t := range lost {
-		assertions += max(len(t.assertions().real), 1)
+		size += t.size()
 	}
-	return x.shrinks || x.gained[path.Dir(lost[0].file.Path)] >= assertions
+	return x.shrinks || 2*x.gained[path.Dir(lost[0].file.Path)] >= size
 }
+
+func (t *test) size() int { return t.End - t.Body }

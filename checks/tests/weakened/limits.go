@@ -129,7 +129,7 @@ func isExclusionKey(word string) bool {
 // isAboutTests tells a runner's "exclude" from that of a linter, a bundler or a build matrix.
 func isAboutTests(under string) bool {
 	return containsAny(under, "jest", "pytest", "conftest", "test:", "test {", "testignore", "coverage", "codecov", "nyc", "c8rc", "mocha", "jacoco", "add_filter", "tarpaulin", "<test") &&
-		!containsAny(under, "matrix", "jobs:", "deps:", "ruff", "lint")
+		!containsAny(under, "matrix", "jobs:", "deps:", "ruff", "lint", "filterwarnings")
 }
 
 // isNeverTested knows what every project leaves out.

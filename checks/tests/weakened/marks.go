@@ -183,6 +183,10 @@ func (t *test) isGuarded(s source.Statement, offset int) bool {
 		if t.Is(s.First, " if elif elsif else unless case switch when default except catch rescue ") && (!t.Is(s.First+1, " true True ") || s.End-s.First > 3) {
 			return true
 		}
+		// A skip in a new subtest takes nothing away.
+		if t.At(s.First+2) == "Run" && t.other != nil && !strings.Contains(t.other.code, t.Code(s.First, s.End)) {
+			return true
+		}
 	}
 	return false
 }

@@ -108,8 +108,11 @@ func pairSimilar(before, after []*test) {
 			if candidate.other != nil {
 				continue
 			}
-			both := t.words().countIn(candidate.words())
-			if share := float64(both) / float64(len(t.words())+len(candidate.words())-both); share > bestShare {
+			share := t.words().likeness(candidate.words())
+			if candidate.file == t.file && share > alike/3 { // rewritten in place, under much the same name
+				share = max(share, nameWords(t.Name).likeness(nameWords(candidate.Name)))
+			}
+			if share > bestShare {
 				best, bestShare = candidate, share
 			}
 		}
@@ -117,6 +120,20 @@ func pairSimilar(before, after []*test) {
 			t.other, best.other = best, t
 		}
 	}
+}
+
+func nameWords(name string) set {
+	words := set{}
+	for _, word := range source.Words(name) {
+		words[strings.ToLower(word)] = true
+	}
+	return words
+}
+
+// likeness is the share of all their words that two sets have in common.
+func (s set) likeness(other set) float64 {
+	both := s.countIn(other)
+	return float64(both) / float64(max(len(s)+len(other)-both, 1))
 }
 
 func (s set) countIn(other set) (n int) {
