@@ -27,6 +27,8 @@ type Commit struct {
 	ID      ObjectID
 	Message string
 	Files   []*File
+	// Author and Email are as the commit gives them, which proves nothing. A merge has neither.
+	Author, Email string
 }
 
 // File returns the changed file at path, or nil.

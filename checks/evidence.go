@@ -52,6 +52,8 @@ type Signer struct {
 	Role     Role      `json:"role,omitempty"`
 	Key      string    `json:"key,omitempty"` // the key's fingerprint, or the Sigstore identity
 	Passkeys []Passkey `json:"-"`
+	// Author is set when a commit of the change gives this person as its author.
+	Author bool `json:"-"`
 }
 
 // Testimony is one signer's claims, with the signature already checked.
@@ -84,20 +86,33 @@ type Rejection struct {
 type Evidence struct {
 	Testimony []Testimony
 	Rejected  []Rejection
+	// Merged lists the file digests that are already on the default branch.
+	Merged []Digest
+}
+
+// Add appends other to e.
+func (e *Evidence) Add(other Evidence) {
+	e.Testimony = slices.Concat(e.Testimony, other.Testimony)
+	e.Rejected = slices.Concat(e.Rejected, other.Rejected)
+	e.Merged = slices.Concat(e.Merged, other.Merged)
 }
 
 // Approval is a maintainer's acceptance of named findings. It lapses when they change.
 type Approval struct {
 	Fingerprints []Fingerprint `json:"fingerprints"`
-	Reason       string        `json:"reason"`
-	Time         time.Time     `json:"time"`
-	Assertion    *Assertion    `json:"assertion,omitempty"`
+	// Waives names findings about ownership and tests. They hold only for the change Patch, into the branch Target.
+	Waives    []Fingerprint `json:"waives,omitempty"`
+	Patch     Digest        `json:"patch_digest"`
+	Target    string        `json:"target,omitempty"`
+	Reason    string        `json:"reason"`
+	Time      time.Time     `json:"time"`
+	Assertion *Assertion    `json:"assertion,omitempty"`
 }
 
 // Digest covers all of a but its assertion, whose challenge it is.
 func (a Approval) Digest() Digest {
-	parts := []string{"approval/v1", a.Reason, a.Time.UTC().Format(time.RFC3339)}
-	for _, fingerprint := range a.Fingerprints {
+	parts := []string{"approval/v1", a.Reason, a.Time.UTC().Format(time.RFC3339), string(a.Patch), a.Target}
+	for _, fingerprint := range slices.Concat(a.Fingerprints, []Fingerprint{"waives"}, a.Waives) {
 		parts = append(parts, string(fingerprint))
 	}
 	return Sum(parts...)

@@ -82,7 +82,12 @@ type Finding struct {
 	Fix     string   `json:"fix,omitempty"`
 	Next    string   `json:"next,omitempty"` // the command that moves things on
 	Waiver  *Waiver  `json:"waiver,omitempty"`
+	// AboutEvidence marks a finding that more evidence can mend, and that no suppression lifts.
+	AboutEvidence bool `json:"about_evidence,omitempty"`
 }
+
+// Stops reports whether f keeps the change from merging.
+func (f Finding) Stops() bool { return f.Effect.Verdict().AtLeast(NeedsApproval) }
 
 // WaiverKind says what lifted a finding's effect.
 type WaiverKind string

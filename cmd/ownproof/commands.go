@@ -12,6 +12,7 @@ func rootCommand() *cli.Command {
 			agentsCommand(),
 
 			// Checking a change.
+			checkCommand(),
 
 			// Evidence.
 

@@ -4,9 +4,10 @@ package main
 import (
 	"os"
 
+	"github.com/ownproof/ownproof/checks/secrets"
 	"github.com/ownproof/ownproof/internal/cli"
 )
 
 func main() {
-	os.Exit(cli.Main(rootCommand(), os.Args[1:], func(s string) string { return s }))
+	os.Exit(cli.Main(rootCommand(), os.Args[1:], secrets.Redact))
 }

@@ -86,6 +86,9 @@ func (r *Repo) Commits(ids []checks.ObjectID) ([]checks.Commit, error) {
 				return err
 			}
 			commits[i].ID, commits[i].Message = id, commit.Message
+			if len(commit.Parents) < 2 {
+				commits[i].Author, commits[i].Email = commit.Author, commit.Email
+			}
 		}
 		return nil
 	})

@@ -13,7 +13,8 @@ import (
 type Commit struct {
 	ID, Tree checks.ObjectID
 	Parents  []checks.ObjectID
-	Author   string    // the name alone
+	Author   string // the name alone
+	Email    string
 	Time     time.Time // of the commit, not of authorship
 	Message  string
 }
@@ -59,7 +60,8 @@ func parseCommit(id checks.ObjectID, data string) Commit {
 		case "parent":
 			commit.Parents = append(commit.Parents, checks.ObjectID(value))
 		case "author":
-			commit.Author, _, _ = strings.Cut(value, " <")
+			commit.Author, value, _ = strings.Cut(value, " <")
+			commit.Email, _, _ = strings.Cut(value, ">")
 		case "committer":
 			stamp, _, _ := strings.Cut(strings.TrimSpace(value[strings.LastIndexByte(value, '>')+1:]), " ")
 			seconds, _ := strconv.ParseInt(stamp, 10, 64)

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/ownproof/ownproof/checks"
 )
@@ -89,6 +90,10 @@ func (r *Repo) Command(args ...string) *exec.Cmd {
 		cmd.Err = err
 	}
 	cmd.Dir, cmd.Env = r.dir, slices.Clip(r.env)
+	if slices.ContainsFunc(args, func(arg string) bool { return arg == "fetch" || arg == "push" }) {
+		// An ssh that outlives git would hold the pipes open.
+		cmd.WaitDelay = time.Second
+	}
 	return cmd
 }
 
@@ -100,7 +105,7 @@ func (r *Repo) RunInput(stdin io.Reader, args ...string) ([]byte, error) {
 	cmd := r.Command(args...)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, &stdout, &stderr
-	if err := cmd.Run(); err != nil {
+	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return stdout.Bytes(), r.failure(args, err, stderr.String())
 	}
 	return stdout.Bytes(), nil
@@ -134,7 +139,7 @@ func IsNo(err error) bool {
 
 func (r *Repo) failure(args []string, err error, stderr string) error {
 	if r.ctx.Err() != nil {
-		return r.ctx.Err()
+		return r.Err()
 	}
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	if !ok {
@@ -221,3 +226,13 @@ func fields(out []byte) []string {
 	}
 	return strings.Split(strings.TrimSuffix(string(out), "\x00"), "\x00")
 }
+
+// WithCancel returns a view of r whose commands end when stop is called, and then fail with its cause.
+func (r *Repo) WithCancel() (view *Repo, stop context.CancelCauseFunc) {
+	view = r.derive(r.dir, r.env)
+	view.ctx, stop = context.WithCancelCause(r.ctx)
+	return view, stop
+}
+
+// Err is why the repository's commands were stopped, or nil.
+func (r *Repo) Err() error { return context.Cause(r.ctx) }

@@ -3,6 +3,7 @@ package git
 import (
 	"bytes"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -129,6 +130,36 @@ func parseMode(octal string) checks.Mode {
 		return checks.ModeExecutable
 	}
 	return checks.ModeFile
+}
+
+// ErrNotFlat is returned by [Repo.TopFiles] for any other kind of object.
+var ErrNotFlat = errors.New("not a small commit of files")
+
+// TopFiles lists an untrusted commit that should hold no folders and at most most files.
+func (r *Repo) TopFiles(commit checks.ObjectID, most int) ([]checks.Entry, error) {
+	var data []byte
+	err := r.stream(string(commit)+"^{tree}", func(o object, content io.Reader) (err error) {
+		const largestEntry = 512
+		if o.size > int64(most)*largestEntry {
+			return ErrNotFlat
+		}
+		data, err = io.ReadAll(content)
+		return err
+	})
+	if err != nil && !errors.Is(err, ErrMissing) {
+		return nil, err
+	}
+	children, ok := parseTree(data, len(commit)/2)
+	if !ok || len(children) == 0 || len(children) > most {
+		return nil, ErrNotFlat
+	}
+	files := make([]checks.Entry, len(children))
+	for i, child := range children {
+		if files[i] = child.entry(string(child.name)); files[i].Mode != checks.ModeFile {
+			return nil, ErrNotFlat
+		}
+	}
+	return files, nil
 }
 
 type treeEntry struct{ mode, name, id []byte }
