@@ -167,7 +167,7 @@ func (c *checker) checkSettings(p pair) {
 		case source.Insecure():
 			c.report(plainHTTP.Finding(p.after.Path, r.Line, "The registry "+source.Host()+" is reached without TLS.", r.Scope, r.URL), !c.fresh)
 		case !c.fresh:
-			message := fmt.Sprintf("%s may now serve %s.", source.Origin(), who)
+			message := fmt.Sprintf("%s may now serve %s.", conceal(source.Origin()), who)
 			c.report(registryOverride.Finding(p.after.Path, r.Line, message, r.Scope, r.URL), r.Scope == "")
 		}
 	}

@@ -80,14 +80,7 @@ func (s *snapshot) disagreements(m *parsed) []checks.Finding {
 	if lock == nil || !lock.readable() {
 		return nil
 	}
-	member, resolved := lock.member(m), lock.named
-	if member != nil {
-		uses := map[string][]*component.Component{}
-		for _, use := range member.Uses {
-			uses[use.Name] = append(uses[use.Name], use.Component)
-		}
-		resolved = func(name string) []*component.Component { return uses[name] }
-	}
+	member, resolved := lock.member(m), lock.resolver(m)
 	asked, required := map[string]bool{}, map[string]bool{}
 	for _, r := range m.Requirements {
 		asked[r.Name], required[r.Name] = true, required[r.Name] || !r.Optional
@@ -110,7 +103,7 @@ func (s *snapshot) disagreements(m *parsed) []checks.Finding {
 			problem = "has " + candidates[0].String()
 		}
 		if problem != "" && !s.overrides(lock, r.Name) {
-			wanted := cmp.Or(r.Range, r.Source.Commit, r.Source.Origin(), "at any version")
+			wanted := r.Wanted()
 			message := fmt.Sprintf("%s asks for %s %s, but %s %s.", manifestName, cmp.Or(r.Target, r.Name), wanted, lockName, problem)
 			found = append(found, lockMismatch.Finding(m.Path, r.Line, message, r.Name, wanted, problem))
 		}
@@ -124,6 +117,19 @@ func (s *snapshot) disagreements(m *parsed) []checks.Finding {
 		}
 	}
 	return found
+}
+
+// resolver returns what a lockfile installs for each name in a manifest.
+func (p *parsed) resolver(m *parsed) func(name string) []*component.Component {
+	member := p.member(m)
+	if member == nil {
+		return p.named
+	}
+	uses := map[string][]*component.Component{}
+	for _, use := range member.Uses {
+		uses[use.Name] = append(uses[use.Name], use.Component)
+	}
+	return func(name string) []*component.Component { return uses[name] }
 }
 
 // meets reports whether c answers r. A nil c is a package of the repository's own, which answers anything.

@@ -106,7 +106,7 @@ func (m move) classify(diff *checks.DependencyDiff) (list *[]checks.DependencyCh
 	case known && order > 0:
 		return &diff.Downgraded, change
 	case change.From == change.To:
-		change.From, change.To = change.From+" from "+m.from.Location(), change.To+" from "+m.to.Location()
+		change.From, change.To = change.From+" from "+conceal(m.from.Location()), change.To+" from "+conceal(m.to.Location())
 	}
 	return &diff.Changed, change
 }

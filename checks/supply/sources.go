@@ -49,7 +49,7 @@ func describe(c *component.Component) string {
 	case component.Archive:
 		return "an archive on " + c.Source.Origin()
 	}
-	return cmp.Or(c.Source.Origin(), "the public registry")
+	return cmp.Or(conceal(c.Source.Origin()), "the public registry")
 }
 
 // checkRegistry judges a package from a registry that its earlier versions, olds, did not use.
@@ -62,7 +62,7 @@ func (d *drift) checkRegistry(c *component.Component, olds []*component.Componen
 	inLockfile := d.after.format.role == lockfile
 	if len(olds) == 0 {
 		if !familiar && inLockfile && !d.head.configures(d.after, origin) {
-			d.gather(sourceChanged, c, true, "comes from "+origin+", a registry that is new here and that no setting names")
+			d.gather(sourceChanged, c, true, "comes from "+describe(c)+", a registry that is new here and that no setting names")
 		}
 		return
 	}

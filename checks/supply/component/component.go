@@ -5,8 +5,11 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/hex"
+	"path"
 	"slices"
 	"strings"
+
+	"github.com/ownproof/ownproof/checks"
 )
 
 // Ecosystem is the namespace in which a component's name means something.
@@ -49,8 +52,21 @@ type Component struct {
 	Path string `json:"path"` // the file that says all this
 	Line int    `json:"line"`
 
-	Needs   []*Component `json:"-"`
-	Deploys []string     `json:"-"` // the files that it copies into the repository, relative to Path's folder
+	Needs []*Component `json:"-"`
+	// Deploys lists its files in the repository, relative to the folder of Path.
+	Deploys []string `json:"-"`
+	// Requests lists the lines of manifests that a lockfile answers with it. Only an inventory has them.
+	Requests []Request `json:"-"`
+	// Runs and Capabilities are an MCP server's command, without secrets, and what a server or skill may do.
+	Runs         string              `json:"-"`
+	Capabilities []checks.Capability `json:"-"`
+}
+
+// Request is a manifest's requirement, and whether the component meets it.
+type Request struct {
+	Path string
+	Requirement
+	Met bool
 }
 
 // Label is the version shown to people: the commit too, where a version does not fix the content.
@@ -69,6 +85,9 @@ func (c *Component) String() string { return strings.TrimSpace(c.Name + " " + c.
 
 // Pinned reports whether the next install gets the same content, or at least the same release.
 func (c *Component) Pinned() bool {
+	if c.Ecosystem == MCPServer { // it is as fixed as what it starts
+		return c.Source.Kind == Local && !slices.ContainsFunc(c.Needs, func(started *Component) bool { return !started.Pinned() })
+	}
 	if c.Source.Commit != "" || len(c.Hashes) > 0 {
 		return true
 	}
@@ -163,4 +182,14 @@ func Dependants(components []*Component) map[*Component][]*Component {
 		}
 	}
 	return reversed
+}
+
+// Holds reports whether a file of the repository is one of c's.
+func (c *Component) Holds(file string) bool {
+	if c.Ecosystem == Submodule {
+		return strings.HasPrefix(file, c.Name+"/")
+	}
+	return slices.ContainsFunc(c.Deploys, func(deployed string) bool {
+		return strings.HasPrefix(file+"/", path.Join(path.Dir(c.Path), deployed)+"/")
+	})
 }

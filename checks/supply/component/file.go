@@ -1,6 +1,7 @@
 package component
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -70,6 +71,11 @@ type Requirement struct {
 	Source   Source
 	Optional bool // a lockfile may leave it out
 	Line     int
+}
+
+// Wanted is what r asks for, in a word.
+func (r Requirement) Wanted() string {
+	return cmp.Or(r.Range, r.Source.Commit, r.Source.Origin(), "*")
 }
 
 // RegistrySetting tells a package manager to fetch from somewhere other than its default.

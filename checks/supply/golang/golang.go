@@ -24,6 +24,9 @@ func ReadMod(in component.Input, out *component.File) error {
 	} else if err != nil {
 		return component.Faultf(1, "%w", err)
 	}
+	if file.Module != nil {
+		out.Project = file.Module.Mod.Path
+	}
 	replacements := map[module.Version]*modfile.Replace{}
 	for _, r := range file.Replace {
 		replacements[r.Old] = r
