@@ -10,6 +10,7 @@ import (
 	"github.com/ownproof/ownproof/checks/ownership"
 	"github.com/ownproof/ownproof/checks/patch"
 	"github.com/ownproof/ownproof/checks/secrets"
+	"github.com/ownproof/ownproof/checks/supply"
 	"github.com/ownproof/ownproof/checks/tests"
 	"github.com/ownproof/ownproof/internal/version"
 )
@@ -39,7 +40,12 @@ func (a *Analysis) Findings() []checks.Finding { return a.report.Findings }
 
 // Analyse runs every check that needs no evidence.
 func Analyse(change *checks.Change, rules *Rules) (*Analysis, error) {
+	var dependencies checks.DependencyDiff
 	s, err := scan(change, rules,
+		func() (result checks.Result, err error) {
+			dependencies, result, err = supply.Check(change)
+			return result, err
+		},
 		func() (checks.Result, error) {
 			findings, err := tests.RunnerFindings(change, rules.Tests)
 			return checks.Result{Findings: append(findings, gateFindings(change, rules)...)}, err
@@ -66,7 +72,7 @@ func Analyse(change *checks.Change, rules *Rules) (*Analysis, error) {
 
 	report := checks.Report{
 		Base: change.BaseID, Head: change.HeadID, Files: len(change.Files), Commits: len(change.Commits),
-		PolicyDigest: rules.Digest(), Result: s.Result, Risk: risk, Capabilities: s.capabilities, Dependencies: s.dependencies,
+		PolicyDigest: rules.Digest(), Result: s.Result, Risk: risk, Capabilities: s.capabilities, Dependencies: dependencies,
 	}
 	if report.PatchDigest, err = change.PatchDigest(); err != nil {
 		return nil, err

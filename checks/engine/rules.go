@@ -12,6 +12,7 @@ import (
 	"github.com/ownproof/ownproof/checks/patch"
 	"github.com/ownproof/ownproof/checks/policy"
 	"github.com/ownproof/ownproof/checks/secrets"
+	"github.com/ownproof/ownproof/checks/supply"
 	"github.com/ownproof/ownproof/checks/tests"
 )
 
@@ -97,6 +98,7 @@ func Catalogue() []checks.Rule {
 		ownership.Rules(),
 		patch.Rules(),
 		secrets.Rules(),
+		supply.Rules(),
 		tests.Rules(),
 	)
 	slices.SortFunc(rules, func(a, b checks.Rule) int { return strings.Compare(string(a.ID), string(b.ID)) })

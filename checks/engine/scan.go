@@ -5,6 +5,7 @@ import (
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/secrets"
+	"github.com/ownproof/ownproof/checks/supply"
 )
 
 // scanned is what the scan rules find, before policy.
@@ -12,7 +13,6 @@ type scanned struct {
 	checks.Result
 	secrets      []checks.Finding
 	capabilities checks.CapabilityDiff
-	dependencies checks.DependencyDiff
 }
 
 // check is one package's look at a change.
@@ -61,9 +61,6 @@ func (s *scanned) finish(change *checks.Change) {
 			c.Resource, c.Was, c.Summary = secrets.Redact(c.Resource), secrets.Redact(c.Was), secrets.Redact(c.Summary)
 		}
 	}
-	for _, list := range []*[]checks.DependencyChange{&s.dependencies.Added, &s.dependencies.Removed, &s.dependencies.Upgraded, &s.dependencies.Downgraded} {
-		*list = append([]checks.DependencyChange{}, *list...)
-	}
 }
 
 // Scan is the outcome of the scan rules alone.
@@ -76,7 +73,13 @@ type Scan struct {
 
 // ScanChange applies the scan rules, as pre-commit and `scan` do.
 func ScanChange(change *checks.Change, rules *Rules) (*Scan, error) {
-	s, err := scan(change, rules)
+	s, err := scan(change, rules, func() (result checks.Result, err error) {
+		// Dependency findings never stop a commit, so only a whole folder is worth the time.
+		if _, whole := change.Base.(checks.EmptyTree); whole {
+			_, result, err = supply.Check(change)
+		}
+		return result, err
+	})
 	if err != nil {
 		return nil, err
 	}

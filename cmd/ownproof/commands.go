@@ -16,6 +16,10 @@ func rootCommand() *cli.Command {
 
 			// Evidence.
 
+			// Supply chain.
+			provenanceCommand(),
+			sbomCommand(),
+
 			// Agents at run time.
 
 			// Help and entry points.
