@@ -103,10 +103,12 @@ func (s Settings) Validate() error {
 	return nil
 }
 
+// NameCharacters are those that a suite's name may have, none of which a shell needs quoted.
+const NameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
+
 func (s Suite) validate() error {
-	const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
 	switch {
-	case s.Name == "" || s.Name[0] == '-' || strings.Trim(s.Name, nameCharacters) != "":
+	case s.Name == "" || s.Name[0] == '-' || strings.Trim(s.Name, NameCharacters) != "":
 		return errors.New(`name must be letters, digits and "_-./", such as "unit"`)
 	case s.Name == "import" || s.Name == "inspect":
 		return errors.New("name is taken by a command of `ownproof test`")

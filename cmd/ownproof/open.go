@@ -59,6 +59,10 @@ func applyOutput(env *cli.Env, output config.Output) {
 
 // rangeFlags declares --base and --head.
 func rangeFlags(fs *flag.FlagSet, request *gate.Request) {
-	fs.StringVar(&request.Base, "base", "", "compare with `REV` instead of the branch's target")
+	baseFlag(fs, &request.Base)
 	fs.StringVar(&request.Head, "head", "", "judge `REV` instead of HEAD")
+}
+
+func baseFlag(fs *flag.FlagSet, base *string) {
+	fs.StringVar(base, "base", "", "compare with `REV` instead of the branch's target")
 }

@@ -87,6 +87,18 @@ func (m *Machine) Claims(c *gate.Case) (checks.Claims, error) {
 	return c.Relevant(stored)
 }
 
+// Receipts returns the recent test receipts, whatever change they speak for.
+func (m *Machine) Receipts() (receipts []checks.TestReceipt, err error) {
+	if !m.Ledger.Exists() {
+		return nil, nil
+	}
+	err = m.Ledger.View(func(tx *store.Tx) (err error) {
+		receipts, err = store.Bodies[checks.TestReceipt](tx, store.KindTest, recent)
+		return err
+	})
+	return receipts, err
+}
+
 // Self says what the change's rules make of this user.
 func (m *Machine) Self(c *gate.Case) (checks.Signer, error) {
 	signer, err := m.Signer()

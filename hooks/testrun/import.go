@@ -76,6 +76,24 @@ func (w *Workspace) Import(suite tests.Suite, files []string, freshCheckout bool
 	return result, w.readCoverage(&result, scope, w.now, ran.coverage)
 }
 
+// JoinEarlier gives an import of coverage alone the results of the last import on the same code, if there is one.
+func (w *Workspace) JoinEarlier(result *Result, stored func() ([]checks.TestReceipt, error)) error {
+	receipts, err := stored()
+	if err == nil {
+		receipts, err = tests.Relevant(w.Change(), w.Settings, receipts)
+	}
+	r := &result.Receipt
+	for _, earlier := range receipts {
+		if earlier.Imported && earlier.Suite == r.Suite && earlier.Base == r.Base {
+			r.Outcome, r.Counts = earlier.Outcome, earlier.Counts
+		}
+	}
+	if r.Outcome == checks.RunNoReport {
+		result.notef("coverage alone is no passing run; import the run's test report with it")
+	}
+	return err
+}
+
 func resolve(file string) (string, error) {
 	file, err := filepath.Abs(file)
 	if err != nil {

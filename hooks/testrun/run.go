@@ -28,6 +28,18 @@ func (r *Result) notef(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
+// Verdict is [checks.Pass] for a passing run whose coverage, if any, is usable.
+func (r *Result) Verdict() checks.Verdict {
+	coverageAlone := r.Receipt.Imported && r.Receipt.Outcome == checks.RunNoReport
+	switch usable := r.Receipt.CoverageState == "" || r.Receipt.CoverageState == checks.CoverageRead; {
+	case r.Receipt.Outcome == checks.RunPassed && usable:
+		return checks.Pass
+	case r.Receipt.Outcome == checks.RunPassed, coverageAlone && usable:
+		return checks.Warn
+	}
+	return checks.Error
+}
+
 // Receipts returns the receipt of each result.
 func Receipts(results []Result) []checks.TestReceipt {
 	receipts := make([]checks.TestReceipt, len(results))

@@ -45,6 +45,8 @@ func (s *Summary) readGoTest(r *stream.Reader) error {
 		var e GoEvent
 		if line[0] == '{' && json.Unmarshal(line, &e) == nil {
 			g.take(e)
+		} else if IsGoEvent(line) {
+			s.Incomplete = "an event in the report is damaged" // it may have been a failure
 		} else if hasPrefix(line, "FAIL") && isBuildFailure(string(line)) {
 			s.BuildFailed = true // as Go wrote it before 1.24
 		}

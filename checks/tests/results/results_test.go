@@ -67,6 +67,7 @@ var samples = []struct{ content, want string }{
 	{`<t:TestRun><t:UnitTestResult outcome="Passed"/><t:ResultSummary outcome="Aborted"/></t:TestRun>`, "incomplete 1 0 0"},
 	{"go: downloading\n" + goStart + goPass + goEnd, "passed 1 0 0"},
 	{goStart + goPass, "incomplete 1 0 0"},
+	{goStart + goPass + `{"Action":"fail",}` + "\n" + goEnd, "incomplete 1 0 0"},
 	{goPass + goEnd + `{"Action":"sta`, "incomplete 1 0 0"},
 	{goStart + goPass + `{"Action":"run","Package":"p","Test":"BenchmarkA"}` + "\n" + goEnd, "passed 1 0 0"},
 	{goStart + goPass + goEnd + "FAIL\tq [build failed]\n", "build_failed 1 0 0"},

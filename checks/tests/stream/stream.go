@@ -53,6 +53,9 @@ func Open(r io.Reader, size int64) (*Reader, error) {
 // line is valid only during the call. An error in the last line, if that has no
 // ending, is reported as [ErrTruncated].
 func (r *Reader) Lines(visit func(line []byte) error) error {
+	if bytes.IndexByte(r.Head, '\r') >= 0 && bytes.IndexByte(r.Head, '\n') < 0 {
+		return errors.New("its lines end in a bare carriage return; save it with LF or CRLF")
+	}
 	for number := 1; ; number++ {
 		line, err := r.ReadSlice('\n')
 		if len(line) > 0 {
@@ -71,12 +74,4 @@ func (r *Reader) Lines(visit func(line []byte) error) error {
 			return err
 		}
 	}
-}
-
-// JSONError words an error of encoding/json for a person.
-func JSONError(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return ErrTruncated
-	}
-	return err
 }

@@ -1,0 +1,145 @@
+package testrun
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ownproof/ownproof/checks/tests"
+	"github.com/ownproof/ownproof/internal/doc"
+)
+
+const (
+	junitFile = tests.OutPrefix + "junit.xml"
+	lcovFile  = tests.OutPrefix + "lcov.info"
+)
+
+func goSuite(p project) tests.Suite {
+	if !p.holds("*_test.go") {
+		return tests.Suite{}
+	}
+	return tests.Suite{
+		Command: `go test -json -coverprofile="$OWNPROOF_OUT/cover.out" ./...`,
+		Prove:   `go test -json $(dirname "$@")`,
+		Reports: []string{tests.Stdout}, Coverage: []string{tests.OutPrefix + "cover.out"},
+	}
+}
+
+func pytestSuite(p project) tests.Suite {
+	if !p.holds("test_*.py", "*_test.py") {
+		return tests.Suite{}
+	}
+	const (
+		python = `py=python3; [ -x .venv/bin/python ] && py=.venv/bin/python; `
+		pytest = `$py -m pytest -o cache_dir="$OWNPROOF_OUT/cache" --junitxml="$OWNPROOF_OUT/junit.xml" "$@"`
+	)
+	start := python
+	switch {
+	case p.inherits("uv.lock"):
+		start += `command -v uv >/dev/null && py="uv run --frozen python"; `
+	case p.inherits("poetry.lock"):
+		start += `command -v poetry >/dev/null && py="poetry run python"; `
+	}
+	return tests.Suite{
+		Command: start + `$py -c "import pytest_cov" 2>/dev/null && set -- --cov --cov-report="xml:$OWNPROOF_OUT/coverage.xml"; ` +
+			`COVERAGE_FILE="$OWNPROOF_OUT/.coverage" ` + pytest,
+		Prove:       start + pytest + " --continue-on-collection-errors",
+		RunnerFiles: []string{"pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg"},
+		Reports:     []string{junitFile}, Coverage: []string{tests.OutPrefix + "coverage.xml"},
+	}
+}
+
+func cargoSuite(p project) tests.Suite {
+	if !p.holds("*.rs") {
+		return tests.Suite{}
+	}
+	return tests.Suite{
+		Command:     "cargo test --workspace --no-fail-fast",
+		RunnerFiles: []string{".cargo/config.toml"}, Reports: []string{tests.Stdout},
+	}
+}
+
+func mavenSuite(p project) tests.Suite {
+	if !p.holds("**/src/test/**") {
+		return tests.Suite{}
+	}
+	suite := tests.Suite{
+		Command: "mvn -B test", RunnerFiles: []string{".mvn/maven.config"},
+		Reports: []string{"**/target/surefire-reports/TEST-*.xml"},
+	}
+	if p.has("mvnw") {
+		suite.Command, suite.RunnerFiles = "./mvnw -B test", append(suite.RunnerFiles, "mvnw")
+	}
+	if strings.Contains(p.read("pom.xml"), "jacoco-maven-plugin") {
+		suite.Command += " org.jacoco:jacoco-maven-plugin:report"
+		suite.Coverage = []string{"**/target/site/jacoco/jacoco.xml"}
+	}
+	return suite
+}
+
+func gradleSuite(p project) tests.Suite {
+	if !p.holds("**/src/test/**", "**/src/*Test/**") {
+		return tests.Suite{}
+	}
+	// Without cleanTest, Gradle finds the tests up to date and leaves the last run's reports.
+	suite := tests.Suite{Command: "gradle cleanTest test", Reports: []string{"**/build/test-results/**/TEST-*.xml"}}
+	if p.has("gradlew") {
+		suite.Command, suite.RunnerFiles = "./gradlew cleanTest test", []string{"gradlew"}
+	}
+	if build := p.read("build.gradle") + p.read("build.gradle.kts"); strings.Contains(build, "jacocoTestReport") && strings.Contains(build, "xml.required") {
+		suite.Command += " cleanJacocoTestReport jacocoTestReport"
+		suite.Coverage = []string{"**/build/reports/jacoco/test/*.xml"}
+	}
+	return suite
+}
+
+func nodeSuite(p project) tests.Suite {
+	// A manifest that npm could not read has no script to run either.
+	manifest, _ := doc.JSON([]byte(p.read("package.json")))
+	declared := manifest.Get("packageManager").Text()
+	script := strings.TrimSpace(manifest.Get("scripts", "test").Text())
+	if script == "" || strings.Contains(script, "no test specified") {
+		return tests.Suite{}
+	}
+	run, passOn := "npm test", "npm test --"
+	for _, manager := range [][2]string{{"yarn", "yarn.lock"}, {"pnpm", "pnpm-lock.yaml"}} {
+		if strings.HasPrefix(declared, manager[0]+"@") || declared == "" && p.inherits(manager[1]) {
+			run, passOn = manager[0]+" test", manager[0]+" test"
+		}
+	}
+	suite := tests.Suite{Command: run, RunnerFiles: []string{"package.json"}}
+	// Options reach only the last command of a script, so only that one's runner can be set up.
+	last := strings.Fields(script[strings.LastIndexAny(script, "&;|")+1:])
+	uses := func(word string) bool { return slices.Contains(last, word) }
+	switch {
+	case uses("vitest"):
+		if !uses("--run") {
+			passOn += " --run"
+		}
+		suite.Prove = passOn + ` --reporter=default --reporter=junit --outputFile.junit="$OWNPROOF_OUT/junit.xml" "$@"`
+		suite.Command = `for p in v8 istanbul; do node -e "require.resolve('@vitest/coverage-$p')" 2>/dev/null && ` +
+			`set -- --coverage.enabled --coverage.provider=$p --coverage.reporter=lcovonly --coverage.reportsDirectory="$OWNPROOF_OUT/coverage" && break; done; ` +
+			suite.Prove
+		suite.Reports, suite.Coverage = []string{junitFile}, []string{tests.OutPrefix + "coverage/lcov.info"}
+		suite.RunnerFiles = append(suite.RunnerFiles, "vitest.{config,workspace}.*")
+	case uses("jest"):
+		passOn += ` --json --outputFile="$OWNPROOF_OUT/jest.json"`
+		suite.Command = passOn + ` --coverage --coverageReporters=lcovonly --coverageDirectory="$OWNPROOF_OUT"`
+		suite.Prove = passOn + ` --runTestsByPath "$@"`
+		suite.Reports, suite.Coverage = []string{tests.OutPrefix + "jest.json"}, []string{lcovFile}
+		suite.RunnerFiles = append(suite.RunnerFiles, "jest.config.*")
+	case uses("mocha") && !uses("-R") && !strings.Contains(script, "--reporter"):
+		suite.Command, suite.Reports = passOn+" --reporter tap", []string{tests.Stdout}
+		suite.RunnerFiles = append(suite.RunnerFiles, ".mocharc.*")
+	case uses("--test") && !strings.Contains(script, "--test-reporter"):
+		// Node takes options that follow a file name for more files, so they go in its environment.
+		const options = `NODE_OPTIONS="$NODE_OPTIONS --test-reporter=spec --test-reporter-destination=stdout` +
+			` --test-reporter=junit --test-reporter-destination=\"$OWNPROOF_OUT/junit.xml\"`
+		suite.Command, suite.Reports = options+`" `+run, []string{junitFile}
+		if last[len(last)-1] == "--test" {
+			suite.Prove = suite.Command
+			suite.Command = options + ` --test-reporter=lcov --test-reporter-destination=\"$OWNPROOF_OUT/lcov.info\"" ` + passOn + " --experimental-test-coverage"
+			suite.Coverage = []string{lcovFile}
+		}
+	}
+	return suite
+}
