@@ -6,6 +6,7 @@ import (
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/secrets"
 	"github.com/ownproof/ownproof/checks/supply"
+	"github.com/ownproof/ownproof/checks/workflows"
 )
 
 // scanned is what the scan rules find, before policy.
@@ -27,6 +28,7 @@ func scan(change *checks.Change, rules *Rules, more ...check) (*scanned, error) 
 			s.secrets = result.Findings
 			return result, err
 		},
+		func() (checks.Result, error) { return workflows.Check(change) },
 	}, more...)
 	results := make([]checks.Result, len(all))
 	var group errgroup.Group

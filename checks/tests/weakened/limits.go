@@ -103,7 +103,7 @@ func exclusions(lines []line) (found []exclusion) {
 			add(words...)
 			continue
 		}
-		isCommand := runsTests(l.text) || runsTests(l.key) || containsAny(about, "addopts", ".rspec")
+		isCommand := RunsTests(l.text) || RunsTests(l.key) || containsAny(about, "addopts", ".rspec")
 	fields:
 		for i, word := range words {
 			switch rest := words[i+1:]; {

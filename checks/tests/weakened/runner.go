@@ -114,8 +114,8 @@ func fields(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\"'`,:=[](){}<>;", r) })
 }
 
-// runsTests reports whether a line starts a test runner.
-func runsTests(text string) bool {
+// RunsTests reports whether a line starts a test runner.
+func RunsTests(text string) bool {
 	words := fields(text)
 	if slices.Contains(words, "install") || slices.Contains(words, "add") {
 		words = words[len(fields(text[:max(strings.LastIndex(text, "&&"), 0)])):]
@@ -141,13 +141,13 @@ func swallowsFailure(l line) bool {
 	text := strings.Join(strings.Fields(l.text), " ")
 	for _, ending := range [...]string{"|| true", "||true", "|| :", "|| exit 0", "; exit 0", "; true", "|| /bin/true", "|| echo"} {
 		if command, rest, found := strings.Cut(text, ending); found && !containsAny(rest, "exit 1", ">>") {
-			if runsTests(command) || strings.HasSuffix(l.key, `\`) && runsTests(l.key) || strings.HasPrefix(command, `"test":`) {
+			if RunsTests(command) || strings.HasSuffix(l.key, `\`) && RunsTests(l.key) || strings.HasPrefix(command, `"test":`) {
 				return true
 			}
 		}
 	}
 	// In a Makefile and in tox.ini, a dash before a command does that.
-	return containsAny(l.under[:min(len(l.under), 12)], "makefile", "tox.ini") && strings.HasPrefix(strings.TrimPrefix(text, "@"), "-") && !strings.HasPrefix(text, "--") && runsTests(text)
+	return containsAny(l.under[:min(len(l.under), 12)], "makefile", "tox.ini") && strings.HasPrefix(strings.TrimPrefix(text, "@"), "-") && !strings.HasPrefix(text, "--") && RunsTests(text)
 }
 
 // defusers returns the lines that keep tests from failing a build, and how many test commands are left that can.
@@ -162,7 +162,7 @@ func defusers(lines []line) (found []line, effective map[*checks.File]int) {
 		parents[block{l.file, l.number}] = l.block
 		if swallowsFailure(l) {
 			found = append(found, l)
-		} else if runsTests(l.text) {
+		} else if RunsTests(l.text) {
 			effective[l.file]++
 			for b, depth := (block{l.file, l.number}), 0; b.number != 0 && depth < 20; b.number, depth = parents[b], depth+1 {
 				testing[b] = true
