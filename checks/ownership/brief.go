@@ -66,7 +66,7 @@ type Omission struct {
 func NewBrief(s Subject) (*Brief, error) {
 	b := &Brief{Questions: s.Questions, Level: s.Risk.Level, Paths: s.Open, FollowUp: len(s.Open) < len(s.Risk.Files), subject: s}
 	open := map[string]bool{}
-	var sources, tests []*cutFile
+	var sources []*cutFile
 	freshLines := 0
 	for _, path := range s.Open {
 		open[path] = true
@@ -82,14 +82,9 @@ func NewBrief(s Subject) (*Brief, error) {
 		sources, b.Files, freshLines, b.FollowUp = append(sources, file), append(b.Files, digest), freshLines+lines, b.FollowUp || again
 		file.score(s.Risk.Reasons)
 	}
-	for _, file := range s.Change.Files {
-		if !open[file.Path] && s.Source.Role(file.Path) == source.RoleTest && s.Source.Language(file.Path) != "" {
-			test, err := cut(file)
-			if err != nil {
-				return nil, err
-			}
-			tests = append(tests, test)
-		}
+	tests, err := changedTests(s, open)
+	if err != nil {
+		return nil, err
 	}
 	for _, reason := range s.Risk.Reasons {
 		if reason.Points > 0 && (reason.Path == "" || open[reason.Path] || !b.FollowUp) {
@@ -104,6 +99,26 @@ func NewBrief(s Subject) (*Brief, error) {
 	b.show(tests, testBudget, true)
 	b.ID = b.digest().Short()
 	return b, nil
+}
+
+// changedTests returns the test files that the change touches, less those that only moved.
+func changedTests(s Subject, open map[string]bool) (tests []*cutFile, err error) {
+	before, after := map[checks.ObjectID]bool{}, map[checks.ObjectID]bool{}
+	for _, file := range s.Change.Files {
+		before[file.Old.ID], after[file.New.ID] = true, true
+	}
+	for _, file := range s.Change.Files {
+		moved := !file.Old.Exists() && before[file.New.ID] || !file.New.Exists() && after[file.Old.ID]
+		if moved || open[file.Path] || s.Source.Role(file.Path) != source.RoleTest || s.Source.Language(file.Path) == "" {
+			continue
+		}
+		test, err := cut(file)
+		if err != nil {
+			return nil, err
+		}
+		tests = append(tests, test)
+	}
+	return tests, nil
 }
 
 // digest leaves out line numbers and context, so that questions survive a rebase.
