@@ -42,6 +42,15 @@ func (p Problem) String() string {
 	return fmt.Sprintf("Question %d: %s", p.Question, p.Message)
 }
 
+// List writes each problem as a list item, after a line break.
+func List(problems []Problem) string {
+	var list strings.Builder
+	for _, problem := range problems {
+		list.WriteString("\n- " + problem.String())
+	}
+	return list.String()
+}
+
 // review collects every problem of one response.
 type review struct {
 	*Brief

@@ -13,9 +13,11 @@ func rootCommand() *cli.Command {
 
 			// Checking a change.
 			checkCommand(),
+			ownCommand(),
 			testCommand(),
 
 			// Evidence.
+			{Name: "signer", Summary: "Enrol or revoke the people whose signatures count", Sub: []*cli.Command{signerPasskeyCommand()}},
 
 			// Supply chain.
 			provenanceCommand(),

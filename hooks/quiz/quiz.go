@@ -24,6 +24,8 @@ type Desk struct {
 	Ledger   *store.Ledger
 	// Passkeys are the user's, on the default branch. If there are any, a record needs one.
 	Passkeys []checks.Passkey
+	// LacksPasskey is set when the rules demand one and the user has none, so that no record of theirs would count.
+	LacksPasskey bool
 	// Keep stores a record as this user's claim.
 	Keep func(checks.OwnershipRecord) error
 	// Target names what the change is for, for the person to read.
@@ -218,7 +220,7 @@ func (q *Quiz) files() string { return text.Count(len(q.Brief.Files), "file") }
 func (q *Quiz) screen(kind screenKind, title, lead string) screen {
 	return screen{
 		Kind: kind, Title: title, Lead: lead, Change: viewChange(q.Brief),
-		Context: text.Visible(q.change.HeadID.Short() + " → " + q.Target),
+		Context: text.Visible(text.Count(len(q.change.Files), "changed file") + " → " + q.Target),
 	}
 }
 

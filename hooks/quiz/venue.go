@@ -93,6 +93,9 @@ func (s *sitting) announce(first screen) {
 	}
 	s.Out.Linef("%s", render.Bold(first.Title))
 	s.Out.Linef("  %s", render.Cyan(url))
+	if first.Kind == quizScreen && !HasBrowser() {
+		s.Out.Linef("  With no browser at hand, run %s instead.", render.Bold("ownproof own --terminal"))
+	}
 	if os.Getenv("SSH_CONNECTION") != "" {
 		port := strings.TrimPrefix(s.page.host, "localhost:")
 		s.Out.Linef("  To reach it over SSH, forward the port: %s", render.Bold("ssh -N -L "+port+":localhost:"+port+" HOST"))

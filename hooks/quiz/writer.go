@@ -11,17 +11,23 @@ import (
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/ownership"
+	"github.com/ownproof/ownproof/internal/cli"
 	"github.com/ownproof/ownproof/internal/git"
 	"github.com/ownproof/ownproof/internal/text"
 )
 
 const writerHint = "mend [questions] in your own config, ask your agent to run `ownproof own`, or use `ownproof own --statement`"
 
-// Commission has the user's own command write the questions, and hands it the problems of each response that is refused.
-func (q *Quiz) Commission(ctx context.Context, writer ownership.Writer) error {
+// Commission has the user's own command write the questions, and hands it the problems of each response
+// that is refused. It does nothing if there are questions already, or there is no command.
+func (q *Quiz) Commission(ctx context.Context, env *cli.Env, writer ownership.Writer) error {
 	const rounds = 3
-	argv, request := writer.Argv(), q.Brief.Prompt()
-	var listed strings.Builder
+	argv := writer.Argv()
+	if q.paper != nil || len(argv) == 0 {
+		return nil
+	}
+	defer env.Progress(text.Visible(argv[0]) + " is writing the questions")()
+	request, listed := q.Brief.Prompt(), ""
 	for range rounds {
 		response, err := runWriter(ctx, argv, request)
 		if err != nil {
@@ -31,13 +37,10 @@ func (q *Quiz) Commission(ctx context.Context, writer ownership.Writer) error {
 		if err != nil || problems == nil {
 			return err
 		}
-		listed.Reset()
-		for _, problem := range problems {
-			fmt.Fprintf(&listed, "\n- %s", problem)
-		}
-		request = fmt.Sprintf("%s\nYou replied:\n\n%s\n\nMend these problems, and send the whole JSON again:\n%s\n", q.Brief.Prompt(), response, &listed)
+		listed = ownership.List(problems)
+		request = fmt.Sprintf("%s\nYou replied:\n\n%s\n\nMend these problems, and send the whole JSON again:\n%s\n", q.Brief.Prompt(), response, listed)
 	}
-	return checks.Failf(checks.Error, writerHint, "%s wrote no usable questions in %d tries:%s", argv[0], rounds, &listed)
+	return checks.Failf(checks.Error, writerHint, "%s wrote no usable questions in %d tries:%s", argv[0], rounds, listed)
 }
 
 // runWriter runs in an empty folder, so that the agent loads none of the repository's settings or hooks.

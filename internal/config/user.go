@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"syscall"
 
+	"github.com/ownproof/ownproof/checks/ownership"
 	"github.com/ownproof/ownproof/ledger/bundle"
 )
 
@@ -16,7 +17,8 @@ import (
 type User struct {
 	Header
 	Personal
-	Signing bundle.SigningSettings `toml:"signing" json:"signing"`
+	Signing   bundle.SigningSettings `toml:"signing" json:"signing"`
+	Questions ownership.Writer       `toml:"questions" json:"questions"`
 
 	// Dir is the user's Ownproof folder; empty when there is no home folder.
 	Dir string `toml:"-" json:"-"`
@@ -49,7 +51,7 @@ func LoadUser() (User, error) {
 	if err := decode(path, data, &user, &user.Header); err != nil {
 		return user, err
 	}
-	return user, invalid(path, append(user.validate(), user.Signing.Validate()))
+	return user, invalid(path, append(user.validate(), user.Signing.Validate(), user.Questions.Validate()))
 }
 
 // ApplyEnv lays the OWNPROOF_* variables over p.
