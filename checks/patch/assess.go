@@ -27,12 +27,12 @@ func Rules() []checks.Rule { return []checks.Rule{testGap} }
 
 // The parts of the score that no domain sets.
 const (
-	laterDomainShare = 60 // percent, for each domain after the heaviest
+	laterDomainShare = 60 // percent, for the two domains after the heaviest; half that for others
 	moreSignals      = 3  // further places listed for a domain, at a point each
 	linesPerPoint    = 16
 	maxSizePoints    = 25
 	gapPoints        = 10
-	gapFrom          = 20 // the score from which missing tests add to it
+	gapFrom          = 15 // the score from which missing tests add to it
 	secretPoints     = 50
 	doubtfulPoints   = 5
 	pipelinePoints   = 4
@@ -123,8 +123,10 @@ func (a *assessment) scoreDomains() {
 		switch {
 		case len(listed) == 0:
 			a.award(s.points(), s.RiskReason)
-		case len(earlier) == 0 && s.weight > weightWeak:
+		case len(earlier) == 0 && s.weight > weightWeak && len(listed) < 3:
 			a.award(s.points()*laterDomainShare/100, s.RiskReason)
+		case len(earlier) == 0 && s.weight > weightWeak:
+			a.award(s.points()*laterDomainShare/200, s.RiskReason)
 		case len(earlier) == 0:
 			a.award(1, s.RiskReason)
 		case len(earlier) <= moreSignals && s.weight >= weightStrong && !slices.ContainsFunc(earlier, s.isNear):

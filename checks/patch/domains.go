@@ -33,6 +33,7 @@ const (
 	wordIs         = "«is»"
 	wordPipe       = "«|»"
 	wordBackticks  = "«backticks»"
+	wordPrototype  = "«__proto__»"
 	wordStar       = "«*»"
 	wordQuery      = "«query»"
 	wordBuiltQuery = "«query-from-text»"
@@ -42,14 +43,14 @@ var domains = []domain{
 	{
 		name: "authentication", subject: "authentication", points: 25, paths: "auth, authn, authentication, login, oauth, sso, jwt, password, credential",
 		hazards: `skip auth, disable auth, bypass auth, auth disabled true, auth enabled false, require auth false, auth required false,
-			allow anonymous, verify signature false, verify exp false, ignore expiration true, algorithm none, alg none, parse unverified,
+			allow anonymous, verify signature false, verify exp false, ignore expiration true, alg none, parse unverified,
 			httponly false, http only false, secure false, unsafe allow none`,
 		strong: `authenticate, authentication, authenticator, is authenticated, unauthenticated, authn, password, passwd, passphrase, passkey, webauthn,
 			jwt, oauth, oauth2, oidc, saml, totp, otp, mfa, two factor, basic auth, bearer, login required, require login, require auth, check auth,
-			auth middleware, auth guard, refresh token, access token, id token, verify token, validate token, check token, session cookie,
+			auth middleware, auth guard, refresh token, access token, id token, verify token, validate token, valid token, token valid, check token, session cookie,
 			set cookie, delete cookie, httponly, http only, samesite, same site, keyring, keychain, is logged, ^login(, ^logout(, api key`,
 		weak:  "auth, authenticated, token, session, cookie, credential, login, logout, signin, sign in, logged in, secret",
-		hints: "expire, expired, expiry, expiration, revoke, revoked, verify, valid, compare, ttl, max age, lifetime, 401, current user, user id",
+		hints: "expire, expired, expiry, expiration, revoke, revoked, verify, compare, ttl, max age, lifetime, 401, current user, user id",
 	},
 	{
 		name: "authorization", subject: "authorization", points: 25, paths: "authz, authorization, permission, rbac, acl, security",
@@ -112,14 +113,14 @@ var domains = []domain{
 			allowed host, trusted host, host check, trusted proxy, trusted proxies, trust proxy, forwarded for, rmtree, rm rf, "rm rf, rm r, remove dir all, os remove all, rimraf, rm sync,
 			chmod, chown, umask, send file, serve file, serve static, static serve, express static, file server, send from directory, safe join, secure filename,
 			path traversal, extractall, follow symlink, 0 0 0 0, rate limit, rate limiter, open redirect, safe url, safe redirect`,
-		weak:  "redirect, proxy, upload, listen(, unlink, os remove(, symlink, loopback, origin, serve, open(, read file(",
-		hints: "allowed, trusted, request args, request get, req query, req params, req body, params next",
+		weak:  "redirect, proxy, upload, listen(, unlink, os remove(, symlink, loopback, absolute url, origin, serve, open(, read file(",
+		hints: "allowed, trusted, request args, request get, req query, req params, req body, params next, getenv, environ",
 	},
 	{
 		name: input, subject: "input sanitising", points: 25, paths: "sanitize, sanitizer, sanitise",
 		hazards: `dangerously set inner html, autoescape false, autoescape off, escape false, sanitize false, bypass security trust, resolve entities true, noent true, ` + wordBuiltQuery,
 		strong: `sanitize, sanitise, sanitizer, sanitized, dompurify, bleach clean, xss, escape html, html escape, htmlspecialchars, escape string, escapeshellarg, shlex quote,
-			shell quote, shell escape, mark safe, html safe, ^template html(, v html, insert adjacent html, document write(, render template string, strip tags, autoescape, inner html, «|» safe`,
+			shell quote, shell escape, mark safe, html safe, ^template html(, v html, insert adjacent html, document write(, render template string, strip tags, autoescape, inner html, «|» safe, ` + wordPrototype,
 		weak:  "escape, unescape, validate, validator, decode uri, unquote, max content length, max body, max bytes",
 		hints: "input, req url, request, untrusted, payload",
 	},

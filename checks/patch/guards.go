@@ -18,7 +18,7 @@ func (rd *reader) judgeRemovedCheck(st statement, before, after map[*term]int) {
 	if !refuses && !calls && !rd.old.Is(rd.old.Statements[st.index].First, " if elif elsif unless guard @ [ with synchronized ") || !rd.ownerStays(st.index) {
 		return
 	}
-	_, function := rd.around(&rd.old, st.index)
+	_, function := rd.around(&rd.old, st)
 	named := false
 	for _, h := range st.hits {
 		if after[h.term] >= before[h.term] || h.tier != strong && (h.tier != weak || !refuses && !calls) {

@@ -163,15 +163,15 @@ func mark(lines []bool) {
 
 // sameCode compares canonical text, wherever its lines are broken.
 func sameCode(a, b string) bool {
-	for {
-		a, b = strings.TrimLeft(a, "\n"), strings.TrimLeft(b, "\n")
-		if a == "" || b == "" {
-			return a == b
+	for i, j := 0, 0; ; i, j = i+1, j+1 {
+		for i < len(a) && a[i] == '\n' {
+			i++
 		}
-		n := min(strings.IndexByte(a, '\n'), strings.IndexByte(b, '\n'))
-		if a[:n] != b[:n] {
-			return false
+		for j < len(b) && b[j] == '\n' {
+			j++
 		}
-		a, b = a[n:], b[n:]
+		if i == len(a) || j == len(b) || a[i] != b[j] {
+			return i == len(a) && j == len(b)
+		}
 	}
 }

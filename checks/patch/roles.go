@@ -19,13 +19,20 @@ type roles struct {
 	change   *checks.Change
 	settings source.Settings
 
-	attributes func() ([]attribute, error)
-	vendored   map[string]bool // whether new files in a vendor folder are believed
+	attributes          func() ([]attribute, error)
+	changesDependencies func() bool
+	vendored            map[string]bool // whether new files in a vendor folder are believed
 }
 
 func newRoles(change *checks.Change, settings source.Settings) *roles {
 	r := &roles{change: change, settings: settings, vendored: map[string]bool{}}
 	r.attributes = sync.OnceValues(r.readAttributes)
+	r.changesDependencies = sync.OnceValue(func() bool {
+		return slices.ContainsFunc(change.Files, func(f *checks.File) bool {
+			role := settings.Role(f.Path)
+			return role == source.RoleManifest || role == source.RoleLockfile
+		})
+	})
 	return r
 }
 
@@ -74,10 +81,7 @@ func (r *roles) isVendoring(root string) (bool, error) {
 	if known || root == "" {
 		return believed, nil
 	}
-	believed = slices.ContainsFunc(r.change.Files, func(f *checks.File) bool {
-		role := r.settings.Role(f.Path)
-		return role == source.RoleManifest || role == source.RoleLockfile
-	})
+	believed = r.changesDependencies()
 	if believed && !slices.ContainsFunc(r.change.Files, func(f *checks.File) bool { return strings.HasPrefix(f.Old.Path, root+"/") }) {
 		before, err := r.change.Base.List(root)
 		if err != nil {

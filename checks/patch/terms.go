@@ -171,6 +171,9 @@ func appendName(words []word, name string, like word) []word {
 // appendToken adds the words of token i.
 func appendToken(words []word, o *source.Outline, i int) []word {
 	text, line := o.At(i), o.Line(i)
+	if source.Unquote(text) == "__proto__" {
+		return append(words, word{text: wordPrototype, line: line})
+	}
 	switch o.Tokens[i].Kind {
 	case source.Word, source.Number:
 		return appendName(words, text, word{line: line, starts: !o.Is(i-1, " . ?. -> :: $ "), called: o.At(i+1) == "("})

@@ -21,16 +21,7 @@ func (o *Outline) Enclosing(line int) *Definition {
 }
 
 // Annotated returns the first of the decorators or attributes on the lines before statement s, or s.
-func (o *Outline) Annotated(s int) int {
-	for s > 0 && o.Statements[s-1].Parent == o.Statements[s].Parent && o.isAnnotation(o.Statements[s-1]) {
-		s--
-	}
-	return s
-}
-
-func (o *Outline) isAnnotation(s Statement) bool {
-	return s.First < s.End && o.skipAnnotations(s.First, s.End) >= s.End
-}
+func (o *Outline) Annotated(s int) int { return o.Statements[s].annotated }
 
 func (o *Outline) skipAnnotations(i, end int) int {
 	for i < end {
@@ -59,6 +50,11 @@ func (o *Outline) define() {
 		s := &o.Statements[i]
 		if s.Definition = None; s.Parent != None {
 			s.Definition = o.Statements[s.Parent].Definition
+		}
+		if s.annotated = i; i > 0 {
+			if before := o.Statements[i-1]; before.Parent == s.Parent && o.skipAnnotations(before.First, before.End) >= before.End {
+				s.annotated = before.annotated
+			}
 		}
 		if data {
 			continue

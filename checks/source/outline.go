@@ -27,6 +27,8 @@ type Statement struct {
 	Parent     int // the statement whose block holds this one, or None
 	BlockEnd   int // the statement after this one's block
 	Definition int // the innermost that holds it, or that it starts; or None
+
+	annotated int
 }
 
 // Parse outlines text. Like [Lex], it accepts anything, in linear time.

@@ -221,7 +221,7 @@ func isRequirements(dir, name, ext string) bool {
 
 // isToolConfig knows the settings of linters, formatters and test runners that are written as programs.
 func isToolConfig(name string) bool {
-	return hasAnyPrefix(name, ".eslintrc. eslint.config. .prettierrc. prettier.config. stylelint.config. commitlint.config. .mocharc. "+
+	return hasAnyPrefix(name, ".php-cs-fixer. .eslintrc. eslint.config. .prettierrc. prettier.config. stylelint.config. commitlint.config. .mocharc. "+
 		"jest.config. vitest.config. vitest.workspace. playwright.config. cypress.config. karma.conf. tailwind.config. postcss.config.")
 }
 

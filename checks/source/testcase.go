@@ -15,6 +15,9 @@ type Test struct {
 	First, Body, End int
 }
 
+// maxName bounds what every test of a group repeats.
+const maxName = 500
+
 // Tests finds the tests of Go, Python, JavaScript, TypeScript, Rust, Java,
 // Kotlin, Ruby and C#, in the order of the text. It does not look at the file's name.
 func (o *Outline) Tests() []Test {
@@ -31,6 +34,7 @@ func (o *Outline) Tests() []Test {
 				continue // part of a test
 			}
 		}
+		t.Name = t.Name[:min(len(t.Name), maxName)]
 		t.Line, t.EndLine = o.Line(s.First), o.EndLine(t.End-1)
 		open, tests = append(open, len(tests)), append(tests, t)
 	}

@@ -21,6 +21,7 @@ type context struct {
 	shrinks    bool                 // it removes more of that code than it writes
 	written    set                  // the words of the statements that it adds to tests
 	statements set                  // those statements, canonical
+	bodies     set                  // of the tests that stay
 	gained     map[string]int       // by folder, the tokens that tests with assertions gain
 	common     map[*checks.File]set // the words of each file's untouched statements
 }
@@ -30,7 +31,7 @@ func (x *context) read() {
 		return
 	}
 	x.isRead, x.vanished, x.subjects, x.written, x.statements = true, set{}, set{}, set{}, set{}
-	x.gained, x.common = map[string]int{}, map[*checks.File]set{}
+	x.bodies, x.gained, x.common = set{}, map[string]int{}, map[*checks.File]set{}
 	kept, keptNames, growth := set{}, set{}, 0
 	for _, f := range x.change.Files {
 		language, role := x.settings.Language(f.Path), x.settings.Role(f.Path)
@@ -81,7 +82,7 @@ func (x *context) read() {
 		delete(x.subjects, name)
 	}
 	for _, t := range x.after {
-		switch {
+		switch x.bodies[t.code] = true; {
 		case t.Group || t.other != nil && t.other.code == t.code || t.neverRan() || len(t.assertions().real) == 0:
 		case t.other == nil:
 			x.gained[path.Dir(t.file.Path)] += t.size()
@@ -162,6 +163,12 @@ func (x *context) removesSubjectOf(t *test) bool {
 		}
 	}
 	return false
+}
+
+// repeats reports whether a test that stays has the same body as t.
+func (x *context) repeats(t *test) bool {
+	x.read()
+	return x.bodies[t.code]
 }
 
 // tookOver reports whether the change writes all of these statements somewhere else.

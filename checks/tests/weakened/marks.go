@@ -52,8 +52,11 @@ func (t *test) marks() []mark {
 	return t.marked
 }
 
+// mark keeps the first mark of each kind.
 func (t *test) mark(rule *checks.Rule, token int, conditional bool) {
-	t.marked = append(t.marked, mark{rule, t, t.Outline.Line(token), conditional})
+	if !slices.ContainsFunc(t.marked, func(m mark) bool { return m.rule == rule && m.conditional == conditional }) {
+		t.marked = append(t.marked, mark{rule, t, t.Outline.Line(token), conditional})
+	}
 }
 
 func (t *test) readFileMarks() {
@@ -97,8 +100,10 @@ func (t *test) readHeaderMarks(first, end int) {
 		case "xfail":
 			isConditional := t.At(i+1) == "(" && t.At(i+2) != ")" && !t.Is(i+2, " reason strict raises run True ")
 			t.mark(&expectedFailure, i, partial || isConditional)
-		case "expectedFailure", "failing", "fails", "should_panic", "ExpectedToFail":
+		case "expectedFailure", "failing", "fails", "ExpectedToFail":
 			t.mark(&expectedFailure, i, false)
+		case "should_panic": // on a new test, this is the assertion
+			t.mark(&expectedFailure, i, t.other == nil)
 		default:
 			if t.At(i-1) == "@" && (strings.HasPrefix(word, "Disabled") || strings.HasPrefix(word, "Enabled")) {
 				t.mark(&testSkipped, i, true)
@@ -184,7 +189,7 @@ func (t *test) isGuarded(s source.Statement, offset int) bool {
 			return true
 		}
 		// A skip in a new subtest takes nothing away.
-		if t.At(s.First+2) == "Run" && t.other != nil && !strings.Contains(t.other.code, t.Code(s.First, s.End)) {
+		if t.At(s.First+2) == "Run" && t.other != nil && !t.other.words()[source.Unquote(t.At(s.First+4))] {
 			return true
 		}
 	}

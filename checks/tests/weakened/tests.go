@@ -115,7 +115,7 @@ func (c *checker) checkDeleted(deleted []*test, rest *context) {
 		file, all := deleted[0].file, deleted[:n]
 		deleted = deleted[n:]
 		lost := slices.DeleteFunc(slices.Clone(all), func(t *test) bool {
-			return t.neverRan() || t.isPlaceholder() || rest.removesSubjectOf(t) || rest.rewrites(t)
+			return t.neverRan() || t.isPlaceholder() || rest.removesSubjectOf(t) || rest.rewrites(t) || rest.repeats(t)
 		})
 		// A file that is deleted goes as one: where most of it is explained, so is the rest.
 		if len(lost) == 0 || !file.New.Exists() && 2*len(lost) < len(all) {
