@@ -176,9 +176,9 @@ func (t *tally) ownership() checks.Ownership {
 	r.Status = checks.OwnershipPassed
 	switch attempts := text.Count(r.Attempts, "attempt"); {
 	case len(t.paths[uncovered]) > 0:
-		r.Status, r.AttemptSummary = checks.OwnershipMissing, "No owner yet for "+text.Count(len(r.Unowned), "file")+"."
+		r.Status, r.AttemptSummary = checks.OwnershipMissing, "Not passed yet."
 	case len(t.paths[tooWeak]) > 0:
-		r.Status, r.AttemptSummary = checks.OwnershipTooWeak, "No passkey vouches for "+text.Count(len(r.Unowned), "file")+"."
+		r.Status, r.AttemptSummary = checks.OwnershipTooWeak, "Not confirmed with a passkey."
 	case len(t.paths[byStatement]) > 0:
 		r.Status, r.AttemptSummary = checks.OwnershipStated, "Explained in a written statement."
 	case len(t.quizzes) == 0:

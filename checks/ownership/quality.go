@@ -38,17 +38,20 @@ func fold(s string) string {
 	return strings.TrimRight(strings.ToLower(strings.ReplaceAll(s, "`", "")), ".?")
 }
 
-// commonWords say nothing about a particular change.
-const commonWords = " about after all and answer any are at before but can carefully change changed changes check code compare" +
-	" consider correct diff does each file for from function has have here how hunk into its line lines look new not now one" +
-	" option options question read return right see should than that the their them then there these they think this was were" +
-	" what when where which while why will with would you your "
+// fillerWords say nothing about a particular change, and placeWords little more than where to look.
+const (
+	fillerWords = " about again all and answer any are best but can careful carefully change changed changes choice choices closely code" +
+		" compare consider correct diff does doing each file for from happen happens has have here how hunk into its look makes most" +
+		" not now one option options question read review right see sense should than that the their them then there these they" +
+		" think this through trying understand was were what when where which while why will with would you your "
+	placeWords = " after before check function line lines new return "
+)
 
 // terms are the words of s that can tie it to something. Names count whole and in their parts.
 func terms(s string) map[string]bool {
 	found := map[string]bool{}
 	add := func(word string) {
-		if word = strings.ToLower(word); len(word) >= 3 && !strings.Contains(commonWords, " "+word+" ") {
+		if word = strings.ToLower(word); len(word) >= 3 && !strings.Contains(fillerWords+placeWords, " "+word+" ") {
 			found[strings.TrimSuffix(word, "s")] = true
 		}
 	}
@@ -111,19 +114,20 @@ func (r *review) checkAnchor(q Question) {
 		}
 		r.failf(`"quote" is in no added or removed line of %s; %s`, e.ID, advice)
 	}
-	about := e.allText()
-	if q.Text != "" && q.Correct != "" && !tiedTo(q.Text+" "+q.Correct, about) {
+	if q.Text != "" && q.Correct != "" && !tiedTo(q.Text+" "+q.Correct, e.allText()) {
 		r.failf("it would fit any change; name a function, value or condition from %s in the question or its correct answer", e.ID)
 	}
-	if q.Hint != "" && !tiedTo(q.Hint, about+"\n"+q.Text) && !pointsAtLines(q.Hint) {
+	if q.Hint != "" && onlyFiller(q.Hint) {
 		r.failf("the hint is generic; point to a name or a line in %s", e.ID)
 	}
 }
 
-// pointsAtLines recognises a hint that gives a place without naming code.
-func pointsAtLines(hint string) bool {
-	return slices.ContainsFunc([]string{"removed", "added", "comment", "condition", "branch", "argument", "docstring", "assert"},
-		func(place string) bool { return strings.Contains(hint, place) })
+// onlyFiller reports whether s could be said of any change, as "Read the code carefully" can.
+func onlyFiller(s string) bool {
+	words := strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) })
+	return !strings.ContainsAny(s, "`0123456789") && !slices.ContainsFunc(words, func(word string) bool {
+		return len(word) >= 3 && !strings.Contains(fillerWords, " "+word+" ")
+	})
 }
 
 func (q Question) options() []string {

@@ -70,6 +70,7 @@ func TestValidation(t *testing.T) {
 		"example paths":     {wrong("It serves /etc/x.py, ../y.js or https://example.com/z.js"), ""},
 		"close options":     {func(q set) { q[0].Correct, q[0].Wrong = "`a < b`", []string{"`a <= b`", "`a > b`", "`a >= b`"} }, ""},
 		"quote with margin": {func(q set) { q[0].Quote = "    9 +     if session.Expired() {" }, ""},
+		"plain hint":        {hint("Look at what can return before the check."), ""},
 		"removed line":      {func(q set) { q[0].Quote = "store.Find(token)" }, ""},
 
 		"three options":  {func(q set) { q[0].Wrong = q[0].Wrong[:2] }, `Question 1: "wrong" must be a list of exactly 3`},
