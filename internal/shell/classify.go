@@ -20,14 +20,24 @@ const Any = "*"
 type Use struct {
 	checks.Capability
 	Command *Command
+	Push    PushTarget // for git.push and git.force_push
+}
+
+// Knowledge is what a caller knows about secrets, beyond what names give away.
+type Knowledge struct {
+	IsSecretPath func(path string) bool
+	HasSecret    func(text string) bool // whether an argument spells one out
 }
 
 // Classify lists what each command of s can do, in order.
-func Classify(s Script) []Use { return ClassifyWith(s, IsSecretPath) }
+func Classify(s Script) []Use {
+	return ClassifyWith(s, Knowledge{IsSecretPath: IsSecretPath, HasSecret: func(string) bool { return false }})
+}
 
-// ClassifyWith is [Classify] for a caller that knows better which paths are secret.
-func ClassifyWith(s Script, isSecret func(path string) bool) []Use {
-	k := classifier{isSecret: isSecret, tainted: map[*Command]bool{}, dumps: map[*Command]bool{}, files: map[string]bool{}}
+// ClassifyWith is [Classify] for a caller that knows more.
+func ClassifyWith(s Script, knowledge Knowledge) []Use {
+	k := classifier{Knowledge: knowledge, tainted: map[*Command]bool{}, dumps: map[*Command]bool{}, files: map[string]bool{}}
+	k.sends = slices.ContainsFunc(s, func(c *Command) bool { _, _, ok := c.client(); return ok || among(c.Name, forges) })
 	for _, c := range s {
 		k.command(c)
 	}
@@ -50,23 +60,28 @@ func Capabilities(s Script) []checks.Capability {
 // classifier follows secrets from the commands that read them, through pipes,
 // substitutions and files, to the commands that send.
 type classifier struct {
-	isSecret func(path string) bool
-	uses     []Use
-	current  *Command
-	seen     map[checks.Capability]bool // of the current command
-	tainted  map[*Command]bool          // its output may hold a secret
-	dumps    map[*Command]bool          // and that is a whole key or environment, not one token
-	files    map[string]bool            // written by a tainted command
+	Knowledge
+	sends   bool // some command could send a secret, so it is worth looking for spelled-out ones
+	uses    []Use
+	current *Command
+	seen    map[checks.Capability]bool // of the current command
+	tainted map[*Command]bool          // its output may hold a secret
+	dumps   map[*Command]bool          // and that is a whole key or environment, not one token
+	files   map[string]bool            // written by a tainted command
 }
 
 func (k *classifier) add(kind checks.CapabilityKind, resource string) {
+	k.addPush(kind, resource, PushTarget{})
+}
+
+func (k *classifier) addPush(kind checks.CapabilityKind, resource string, push PushTarget) {
 	capability := checks.Capability{Kind: kind, Resource: resource, Strength: checks.Inferred, Line: k.current.Line}
 	if kind == checks.SecretRead {
 		k.tainted[k.current] = true
 	}
 	if !k.seen[capability] {
 		k.seen[capability] = true
-		k.uses = append(k.uses, Use{capability, k.current})
+		k.uses = append(k.uses, Use{capability, k.current, push})
 	}
 }
 
@@ -78,7 +93,7 @@ func (k *classifier) egress(host string) {
 
 // readFile notes a read of a secret, and reports whether name is one.
 func (k *classifier) readFile(name string) bool {
-	secret := k.files[name] || k.isSecret(name)
+	secret := k.files[name] || k.IsSecretPath(name)
 	if secret {
 		k.add(checks.SecretRead, name)
 		k.dumps[k.current] = k.dumps[k.current] || among(k.current.Name, "cat base64 xxd tar")
@@ -94,7 +109,7 @@ func (k *classifier) stdinIsSecret(c *Command) bool {
 	secret := k.fromSecret(Word{From: c.Input})
 	for _, r := range c.Redirects {
 		secret = secret || r.Kind == ReadFile && (k.readFile(c.Path(r.Target.Text)) || k.fromSecret(r.Target)) ||
-			r.Kind == HereText && (k.fromSecret(r.Target) || len(secretVars(r.Target)) > 0)
+			r.Kind == HereText && (k.fromSecret(r.Target) || len(secretVars(r.Target)) > 0 || k.sends && k.HasSecret(r.Target.Text))
 	}
 	return secret
 }
@@ -132,7 +147,7 @@ func (k *classifier) secrets(c *Command) {
 	k.tainted[c] = k.stdinIsSecret(c)
 	k.dumps[c] = slices.ContainsFunc(c.Input, func(from *Command) bool { return k.dumps[from] }) && !among(c.Name, "grep sed awk jq cut")
 	for _, w := range c.Args {
-		k.tainted[c] = k.tainted[c] || k.fromSecret(w)
+		k.tainted[c] = k.tainted[c] || k.fromSecret(w) || k.sends && k.HasSecret(w.Text)
 		for _, variable := range secretVars(w) {
 			k.add(checks.SecretRead, "env:"+variable)
 		}

@@ -169,9 +169,9 @@ func (k *classifier) git(c *Command) {
 		if target.Remote != "" {
 			resource = target.Remote + "/" + resource
 		}
-		k.add(checks.GitPush, resource)
+		k.addPush(checks.GitPush, resource, target)
 		if target.Force {
-			k.add(checks.GitForcePush, resource)
+			k.addPush(checks.GitForcePush, resource, target)
 		}
 	}
 	for _, verb := range gitVerbs {

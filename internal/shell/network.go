@@ -187,10 +187,11 @@ func (k *classifier) network(c *Command, cl client, a Arguments) {
 				matches, particular := issuedFor(variable, host)
 				leaks = leaks || particular && !matches && host != Any
 			}
+			leaks = leaks || misdirected(w.Text, host) && k.HasSecret(w.Text)
 			leaks = leaks || slices.ContainsFunc(w.From, func(from *Command) bool { return k.dumps[from] })
 		}
 		for _, w := range sent {
-			leaks = leaks || k.fromSecret(w) || k.namesSecretFile(c, w, cl.copies, a)
+			leaks = k.namesSecretFile(c, w, cl.copies, a) || leaks || k.fromSecret(w) || k.HasSecret(w.Text)
 			for _, variable := range secretVars(w) {
 				matches, _ := issuedFor(variable, host)
 				leaks = leaks || !matches

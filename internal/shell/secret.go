@@ -88,3 +88,17 @@ func issuedFor(variable, host string) (matches, particular bool) {
 	generic := len(issuer) < 3 || among(issuer, "api app auth access token secret key")
 	return !generic && strings.Contains(host, issuer), among(issuer, "github aws")
 }
+
+// misdirected reports whether text has the prefix of a well-known issuer's tokens, and host is not that issuer's.
+func misdirected(text, host string) bool {
+	for _, issuer := range []struct{ prefixes, host string }{
+		{"ghp_ gho_ ghs_ ghu_ github_pat_", "git"}, {"glpat-", "git"}, {"AKIA", "aws"}, {"xoxb- xoxp-", "slack"}, {"sk_live_", "stripe"},
+	} {
+		for prefix := range strings.SplitSeq(issuer.prefixes, " ") {
+			if strings.Contains(text, prefix) && !strings.Contains(host, issuer.host) {
+				return true
+			}
+		}
+	}
+	return false
+}

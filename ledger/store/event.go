@@ -44,8 +44,8 @@ type Entry struct {
 	Time    time.Time // now, if zero
 	Summary string    // one line, free of secrets
 	Body    any       // encoded as JSON
-	// Once, if set, makes the append a no-op when one of the latest events has the same value.
-	Once checks.Digest
+	// Key, if set, lets [Tx.Recent] find the event while it is one of the latest.
+	Key checks.Digest
 }
 
 // Event is one link of the chain. Its JSON, less the hash, is the stored format.
@@ -57,7 +57,7 @@ type Event struct {
 	// PrevKept is the hash of the latest earlier event that is not an action.
 	// It is the chain that remains once retention has dropped the actions.
 	PrevKept checks.Digest   `json:"prev_kept"`
-	Once     checks.Digest   `json:"once,omitempty"`
+	Key      checks.Digest   `json:"key,omitempty"`
 	Kind     Kind            `json:"kind"`
 	Time     time.Time       `json:"time"`
 	Summary  string          `json:"summary"`
@@ -97,7 +97,7 @@ func link(last Event, entry Entry) (Event, []byte, error) {
 		entry.Time = time.Now()
 	}
 	e := Event{
-		Format: Format, Seq: last.Seq + 1, Prev: last.Hash, PrevKept: last.lastKept(), Once: entry.Once,
+		Format: Format, Seq: last.Seq + 1, Prev: last.Hash, PrevKept: last.lastKept(), Key: entry.Key,
 		Kind: entry.Kind, Time: entry.Time.UTC(), Summary: entry.Summary, Body: body,
 	}
 	data, err := json.Marshal(e)

@@ -12,7 +12,7 @@ import (
 
 const (
 	foldSize     = 128 << 10 // a journal this large is folded into the archive
-	overlapSize  = 32 << 10  // how much of it stays behind, so that Once still sees the latest events
+	overlapSize  = 32 << 10  // how much of it stays behind, so that Recent still sees the latest events
 	journalPerms = 0o600
 )
 
@@ -55,14 +55,14 @@ func (j *journal) eventAt(offset int) (Event, error) {
 func (j *journal) first() (Event, error) { return j.eventAt(0) }
 func (j *journal) last() (Event, error)  { return j.eventAt(len(j.data) - 1) }
 
-// find returns the event with this Once, or the zero Event.
-func (j *journal) find(once checks.Digest) (Event, error) {
-	offset := bytes.Index(j.data, []byte(once))
-	if offset < 0 {
+// find returns the last event with this key, or the zero Event.
+func (j *journal) find(key checks.Digest) (Event, error) {
+	offset := bytes.LastIndex(j.data, []byte(key))
+	if offset < 0 || key == "" {
 		return Event{}, nil
 	}
 	e, err := j.eventAt(offset)
-	if e.Once != once {
+	if e.Key != key {
 		return Event{}, err
 	}
 	return e, err

@@ -125,17 +125,21 @@ func TestLargeEvents(t *testing.T) {
 	}
 }
 
-func TestOnceSurvivesAFold(t *testing.T) {
+func TestRecentSurvivesAFold(t *testing.T) {
 	l := At(t.TempDir())
 	fill(t, l, 98)
-	entry := Entry{Kind: KindAction, Once: checks.Sum("call")}
+	entry := Entry{Kind: KindAction, Key: checks.Sum("call")}
 	first, err := l.Append(entry)
 	must(t, err)
 	_, err = l.Append(Entry{Kind: KindTest})
 	must(t, err)
-	if again, err := l.Append(entry); err != nil || again.Head() != first.Head() {
-		t.Errorf("recorded again as %v, %v", again.Head(), err)
-	}
+	must(t, l.View(func(tx *Tx) error {
+		found, err := tx.Recent(entry.Key)
+		if found.Head() != first.Head() {
+			t.Errorf("found %v", found.Head())
+		}
+		return err
+	}))
 }
 
 func TestRetentionKeepsTheChainVerifiable(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/ownproof/ownproof/checks"
 )
 
 // Tx is the ledger while it is locked. It is valid only inside the function that received it.
@@ -19,13 +21,11 @@ type Tx struct {
 // Head names the newest event.
 func (tx *Tx) Head() Head { return tx.last.Head() }
 
-// Append adds an event and returns it, or returns the recent event with the same Once.
+// Recent returns the newest event with this key among the latest few dozen, or the zero Event.
+func (tx *Tx) Recent(key checks.Digest) (Event, error) { return tx.journal.find(key) }
+
+// Append adds an event and returns it.
 func (tx *Tx) Append(entry Entry) (Event, error) {
-	if entry.Once != "" {
-		if seen, err := tx.journal.find(entry.Once); err != nil || seen.Seq != 0 {
-			return seen, err
-		}
-	}
 	e, record, err := link(tx.last, entry)
 	if err != nil {
 		return Event{}, err
