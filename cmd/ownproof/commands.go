@@ -24,6 +24,8 @@ func rootCommand() *cli.Command {
 			sbomCommand(),
 
 			// Agents at run time.
+			runCommand(),
+			policyCommand(),
 
 			// Help and entry points.
 			versionCommand(),

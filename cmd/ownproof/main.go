@@ -5,9 +5,11 @@ import (
 	"os"
 
 	"github.com/ownproof/ownproof/checks/secrets"
+	"github.com/ownproof/ownproof/hooks/sandbox"
 	"github.com/ownproof/ownproof/internal/cli"
 )
 
 func main() {
+	sandbox.Main()
 	os.Exit(cli.Main(rootCommand(), os.Args[1:], secrets.Redact))
 }

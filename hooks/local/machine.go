@@ -5,7 +5,6 @@ package local
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"sync"
 
 	"github.com/ownproof/ownproof/checks"
@@ -33,7 +32,7 @@ func Open(ctx context.Context, g *gate.Gate) (*Machine, error) {
 		return nil, err
 	}
 	return &Machine{
-		Gate: g, StateDir: layout.StateDir(), Ledger: store.At(filepath.Join(layout.StateDir(), "ledger")),
+		Gate: g, StateDir: layout.StateDir(), Ledger: store.In(layout.StateDir()),
 		Signer: sync.OnceValues(func() (bundle.Signer, error) { return bundle.Open(ctx, g.User.Signing, g.User.Dir) }),
 	}, nil
 }

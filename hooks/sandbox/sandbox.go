@@ -150,7 +150,7 @@ func homes() []string {
 // existing resolves the paths that exist, each once.
 func existing(paths []string) (resolved []string) {
 	for _, path := range paths {
-		if actual, err := filepath.EvalSymlinks(path); err == nil && !slices.Contains(resolved, actual) {
+		if actual, err := filepath.EvalSymlinks(path); path != "" && err == nil && !slices.Contains(resolved, actual) {
 			resolved = append(resolved, actual)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/engine"
+	"github.com/ownproof/ownproof/checks/policy/action"
 	"github.com/ownproof/ownproof/internal/text"
 	"github.com/ownproof/ownproof/internal/version"
 )
@@ -47,7 +48,8 @@ type Header struct {
 
 // Personal holds the settings that never affect a verdict. The user's file may set them too.
 type Personal struct {
-	Output Output `toml:"output" json:"output"`
+	Output Output          `toml:"output" json:"output"`
+	Run    action.Settings `toml:"run" json:"run"`
 }
 
 // Output is the [output] table.
@@ -60,6 +62,7 @@ type Output struct {
 func DefaultPersonal() Personal {
 	return Personal{
 		Output: Output{Color: "auto"},
+		Run:    action.DefaultSettings(),
 	}
 }
 
@@ -67,6 +70,9 @@ func (p Personal) validate() []error {
 	var problems []error
 	if !slices.Contains([]string{"auto", "always", "never"}, p.Output.Color) {
 		problems = append(problems, fmt.Errorf("output.color is auto, always or never, not %q", p.Output.Color))
+	}
+	if err := p.Run.Validate(); err != nil {
+		problems = append(problems, fmt.Errorf("run.%w", err))
 	}
 	return problems
 }
@@ -79,6 +85,7 @@ func Default(personal Personal) Config {
 // Parse reads a config over the defaults and the user's personal settings. Errors call it name.
 func Parse(name string, data []byte, personal Personal) (Config, error) {
 	config := Default(personal)
+	config.Run = personal.Run.Clone() // decoding writes into the lists
 	if err := decode(name, data, &config, &config.Header); err != nil {
 		return Default(personal), err
 	}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -64,6 +65,15 @@ func (p *Personal) ApplyEnv() error {
 		var err error
 		if p.Output.Verbose, err = strconv.ParseBool(value); err != nil {
 			problems = append(problems, fmt.Errorf("OWNPROOF_VERBOSE is true or false, not %q", value))
+		}
+	}
+	p.Run.Policy = cmp.Or(os.Getenv("OWNPROOF_POLICY"), p.Run.Policy)
+	for name, limit := range map[string]*int64{"OWNPROOF_TIMEOUT_MS": &p.Run.TimeoutMS, "OWNPROOF_MAX_OUTPUT_BYTES": &p.Run.MaxOutputBytes} {
+		if value := os.Getenv(name); value != "" {
+			var err error
+			if *limit, err = strconv.ParseInt(value, 10, 64); err != nil {
+				problems = append(problems, fmt.Errorf("%s is a whole number, not %q", name, value))
+			}
 		}
 	}
 	return invalid("the environment", append(problems, p.validate()...))

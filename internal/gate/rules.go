@@ -269,7 +269,7 @@ func (g *Gate) ValidateFile(tree checks.Tree, e checks.Entry) error {
 	case isPolicy(e.Path):
 		text, err := readRules(tree, e)
 		if err == nil {
-			_, err = policy.Parse(policy.Source{Path: e.Path, Text: text})
+			_, err = policy.Validate(policy.Source{Path: e.Path, Text: text})
 		}
 		return err
 	case e.Path == engine.RulesDir:

@@ -1,0 +1,172 @@
+package broker
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/checks/policy/action"
+	"github.com/ownproof/ownproof/checks/secrets"
+	"github.com/ownproof/ownproof/internal/shell"
+)
+
+// Caller is who makes a call, and from where.
+type Caller struct {
+	Principal string
+	Surface   action.Surface
+	Dir       string // absolute; empty for the broker's own folder
+	Isolated  bool
+}
+
+// Call is one thing that an agent wants to do, with every capability that it would use.
+// The Broker's methods build one; a surface may add requests with [Call.Add].
+type Call struct {
+	Caller
+	Summary  string // for people; it may hold secrets, and is redacted before it is shown or kept
+	Requests []action.Request
+	// Detail is whatever else tells this call from another, such as a tool's
+	// arguments. It is part of the digest that an approval is bound to, and is never kept.
+	Detail string
+	// ID, if set, is the same for two deliveries of one call, which are then recorded once.
+	ID checks.Digest
+	// Opaque says why the call may do more than its requests say.
+	Opaque shell.Doubt
+	// Publishes is set when it pushes the current branch or opens a pull request.
+	Publishes Publication
+}
+
+// Publication is a way of sending a change to others.
+type Publication string
+
+// The publications.
+const (
+	Push        Publication = "push"
+	PullRequest Publication = "pull_request"
+)
+
+// Add appends a request, filling in what the call already knows.
+func (c *Call) Add(kind checks.CapabilityKind, resource string, context action.Context) {
+	context.Surface, context.Isolated = c.Surface, c.Isolated
+	c.Requests = append(c.Requests, action.Request{Principal: c.Principal, Capability: kind, Resource: resource, Context: context})
+}
+
+func (c *Call) digest() checks.Digest {
+	return checks.Sum("call/v1", string(action.Digest(c.Requests)), c.Dir, c.Summary, c.Detail)
+}
+
+// NewCall starts a call that has no requests yet.
+func (b *Broker) NewCall(caller Caller, summary string) Call {
+	caller.Dir = canonical(cmp.Or(caller.Dir, b.dir))
+	return Call{Caller: caller, Summary: summary}
+}
+
+// AddFile adds a use of a file, and the reading of a secret if that is what it is.
+func (b *Broker) AddFile(call *Call, kind checks.CapabilityKind, name string) {
+	b.addUse(call, kind, name, action.Context{})
+	b.addSecretRead(call, kind, name)
+}
+
+func (b *Broker) addSecretRead(call *Call, kind checks.CapabilityKind, name string) {
+	if kind == checks.FSRead && b.place.isSecret(b.place.resolve(call.Dir, name)) {
+		b.addUse(call, checks.SecretRead, name, action.Context{})
+	}
+}
+
+// addUse adds a request, and where its resource is a path, what is known of that.
+func (b *Broker) addUse(call *Call, kind checks.CapabilityKind, resource string, context action.Context) {
+	isSecretFile := kind == checks.SecretRead && !strings.HasPrefix(resource, "env:") && resource != context.Program && resource != shell.Any
+	if isSecretFile || strings.HasPrefix(string(kind), "fs.") {
+		name := b.place.resolve(call.Dir, resource)
+		b.place.describePath(kind, name, &context)
+		resource = b.place.display(name)
+	}
+	call.Add(kind, resource, context)
+}
+
+// Fetch is a call that retrieves URLs.
+func (b *Broker) Fetch(caller Caller, urls ...string) Call {
+	call := b.NewCall(caller, "fetch "+strings.Join(urls, " "))
+	for _, url := range urls {
+		host := shell.Host(url)
+		context := action.Context{Loopback: shell.IsLoopback(host), ReadOnly: true}
+		call.Add(checks.NetworkConnect, host, context)
+		if !context.Loopback && secrets.Contains(url) {
+			call.Add(checks.SecretEgress, host, context)
+		}
+	}
+	return call
+}
+
+// Tool describes a call of an MCP tool.
+type Tool struct {
+	Server, Name string
+	Arguments    json.RawMessage
+	// ReadOnly is the server's own claim, from a definition that the user has accepted.
+	ReadOnly bool
+}
+
+// ToolCall is the call of an MCP tool. Its resource is "server/tool". A secret
+// in the arguments is secret.egress, and an argument that is named as a path is a use of that file.
+func (b *Broker) ToolCall(caller Caller, tool Tool) Call {
+	resource := strings.TrimPrefix(tool.Server+"/"+tool.Name, "/")
+	call := b.NewCall(caller, resource+" "+string(tool.Arguments))
+	call.Add(checks.MCPCall, resource, action.Context{ReadOnly: tool.ReadOnly})
+	if strings.Contains(tool.Name, "create_pull_request") || strings.Contains(tool.Name, "create_merge_request") {
+		call.Publishes = PullRequest
+	}
+	leaks := secrets.Contains(string(tool.Arguments))
+	var arguments any
+	_ = json.Unmarshal(tool.Arguments, &arguments) // what does not parse was searched as it is
+	eachString("", arguments, func(key, value string) {
+		// JSON's escapes can hide a secret from the search above.
+		leaks = leaks || strings.Contains(string(tool.Arguments), `\`) && secrets.Contains(value)
+		if kind := fileUse(tool, key); kind != "" && value != "" {
+			b.AddFile(&call, kind, value)
+		}
+	})
+	if leaks {
+		call.Add(checks.SecretEgress, resource, action.Context{})
+	}
+	return call
+}
+
+// fileUse guesses from names what a tool does to the file in an argument.
+func fileUse(tool Tool, key string) checks.CapabilityKind {
+	switch strings.ToLower(strings.ReplaceAll(key, "_", "")) {
+	case "path", "paths", "filepath", "file", "filename", "source", "destination":
+	default:
+		return ""
+	}
+	name := strings.ToLower(tool.Name)
+	for _, verb := range []struct {
+		word string
+		kind checks.CapabilityKind
+	}{
+		{"delete", checks.FSDelete}, {"remove", checks.FSDelete}, {"move", checks.FSRename}, {"rename", checks.FSRename},
+		{"write", checks.FSWrite}, {"edit", checks.FSWrite}, {"create", checks.FSWrite},
+	} {
+		if strings.Contains(name, verb.word) {
+			return verb.kind
+		}
+	}
+	return checks.FSRead
+}
+
+// eachString visits the strings of decoded JSON in a fixed order, each with the nearest key above it.
+func eachString(key string, value any, visit func(key, value string)) {
+	switch value := value.(type) {
+	case string:
+		visit(key, value)
+	case []any:
+		for _, item := range value {
+			eachString(key, item, visit)
+		}
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			eachString(name, value[name], visit)
+		}
+	}
+}

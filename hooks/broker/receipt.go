@@ -1,0 +1,126 @@
+package broker
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/checks/policy/action"
+	"github.com/ownproof/ownproof/checks/secrets"
+	"github.com/ownproof/ownproof/hooks/sandbox"
+	"github.com/ownproof/ownproof/internal/shell"
+	"github.com/ownproof/ownproof/internal/text"
+)
+
+// Outcome is what became of a call.
+type Outcome string
+
+// The outcomes.
+const (
+	Passed   Outcome = "passed"   // policy had no objection
+	Approved Outcome = "approved" // a person let it go ahead
+	Referred Outcome = "referred" // the agent was told to ask its user; the answer is not known
+	Held     Outcome = "held"     // it needed an approval, and had none
+	Denied   Outcome = "denied"
+	Finished Outcome = "finished" // a second event, with the Result of an earlier one
+)
+
+// WentAhead reports whether the call was let through.
+func (o Outcome) WentAhead() bool { return o == Passed || o == Approved }
+
+// Receipt is the body of an action event. Its JSON is a stored format, and holds no secret.
+type Receipt struct {
+	Outcome       Outcome              `json:"outcome,omitempty"`
+	Principal     string               `json:"principal"`
+	Surface       action.Surface       `json:"surface"`
+	Branch        string               `json:"branch,omitempty"`
+	Decision      action.Decision      `json:"decision,omitempty"`
+	Reasons       []action.Reason      `json:"reasons,omitempty"`
+	RequestDigest checks.Digest        `json:"request_digest,omitempty"`
+	PolicyDigest  checks.Digest        `json:"policy_digest,omitempty"`
+	Strength      checks.Strength      `json:"strength,omitempty"`
+	Uses          []Use                `json:"capabilities,omitempty"`
+	Opaque        shell.Doubt          `json:"not_understood,omitempty"`
+	Sandbox       *sandbox.Enforcement `json:"sandbox,omitempty"`
+	Result        *Result              `json:"result,omitempty"`
+}
+
+// Pushes reports whether the call includes a git push.
+func (r Receipt) Pushes() bool {
+	return slices.ContainsFunc(r.Uses, func(u Use) bool { return u.Kind == checks.GitPush })
+}
+
+// Use is one capability of a call.
+type Use struct {
+	Kind     checks.CapabilityKind `json:"capability"`
+	Resource string                `json:"resource"`
+}
+
+// Result is how a call that went ahead ended. Its output is never kept.
+type Result struct {
+	Of       uint64 `json:"of"` // the event that let it through
+	ExitCode int    `json:"exit_code"`
+	Millis   int64  `json:"duration_ms"`
+	Problem  string `json:"problem,omitempty"` // a limit, a signal, or why it failed
+}
+
+// What a receipt keeps of a call. They hold an event to a few kilobytes.
+const (
+	longestSummary  = 1000
+	longestResource = 200
+	mostUses        = 48
+	mostReasons     = 5
+)
+
+// safe redacts s and cuts it to limit. Redaction looks well past the cut, so as to see whole secrets.
+func safe(s string, limit int) string {
+	const lookahead = 16 << 10
+	return text.Clip(secrets.Redact(text.Clip(s, limit+lookahead)), limit)
+}
+
+// safeResource is [safe] for a part of a summary. In one that needed no redaction, no part does.
+func safeResource(resource, summary string) string {
+	if len(summary) < longestSummary-len("…") && !strings.Contains(summary, secrets.Mask) || strings.Contains(summary, resource) {
+		return text.Clip(resource, longestResource)
+	}
+	if strings.Contains(summary, secrets.Mask) && len(resource) > len("localhost") {
+		return secrets.Mask // it may be a secret that only its context gave away
+	}
+	return safe(resource, longestResource)
+}
+
+func (b *Broker) receipt(call Call, judgement action.Judgement, summary string) Receipt {
+	r := Receipt{
+		Principal: text.Clip(call.Principal, longestResource), Surface: call.Surface, Branch: b.branch(), Decision: judgement.Decision,
+		RequestDigest: judgement.RequestDigest, PolicyDigest: judgement.PolicyDigest, Opaque: call.Opaque,
+	}
+	for _, reason := range judgement.Reasons[:min(len(judgement.Reasons), mostReasons)] {
+		reason.Resource = safeResource(reason.Resource, summary)
+		r.Reasons = append(r.Reasons, reason)
+	}
+	for _, request := range call.Requests {
+		use := Use{request.Capability, shell.Any} // past the limit, only the kind is kept
+		if len(r.Uses) < mostUses {
+			use.Resource = safeResource(request.Resource, summary)
+		}
+		if !slices.Contains(r.Uses, use) {
+			r.Uses = append(r.Uses, use)
+		}
+	}
+	return r
+}
+
+// Since is a [Result] for a call that started then.
+func Since(start time.Time, exitCode int, problem string) Result {
+	return Result{ExitCode: exitCode, Millis: time.Since(start).Milliseconds(), Problem: problem}
+}
+
+// Enforcement says in words how far the call was controlled.
+func (r Receipt) Enforcement() string {
+	if r.Sandbox == nil {
+		return "L1: policy ran before dispatch; this is not a sandbox"
+	}
+	return fmt.Sprintf("L2: isolated by Landlock %d, enforcing %v", r.Sandbox.LandlockABI, r.Sandbox.Guards)
+}
