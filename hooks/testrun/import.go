@@ -9,6 +9,7 @@ import (
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/tests"
 	"github.com/ownproof/ownproof/checks/tests/coverage"
+	"github.com/ownproof/ownproof/checks/tests/results"
 	"github.com/ownproof/ownproof/checks/tests/stream"
 )
 
@@ -45,7 +46,9 @@ func (w *Workspace) Import(suite tests.Suite, files []string, freshCheckout bool
 		o := output{name: file}
 		isCoverage := false
 		err := readReport(file, func(r *stream.Reader) error {
-			isCoverage = coverage.Recognises(r)
+			if isCoverage = coverage.Recognises(r); !isCoverage && !results.Recognises(r) {
+				return stream.ErrFormat
+			}
 			return nil
 		})
 		if err != nil {
@@ -59,8 +62,7 @@ func (w *Workspace) Import(suite tests.Suite, files []string, freshCheckout bool
 		seen = append(seen, o.path)
 		// Archives and some file systems round times down.
 		if info, err := os.Stat(o.path); err == nil && info.ModTime().Before(roundLike(edited, info.ModTime())) {
-			o.stale = true
-			o.name += " (" + newest + " was edited after it)"
+			o.stale = newest + " was edited after it"
 		}
 		if isCoverage {
 			ran.coverage = append(ran.coverage, o)

@@ -40,7 +40,7 @@ type ending struct {
 type output struct {
 	name  string // for people
 	path  string // empty if nothing fits the pattern
-	stale bool
+	stale string // why it cannot be of this code, if so
 }
 
 // grace is how long a suite has between being asked to stop and being killed.
@@ -136,7 +136,7 @@ func (j job) collect(patterns []string, earlier map[string]fs.FileInfo) []output
 		for _, file := range j.glob(pattern) {
 			o := output{name: j.name(file), path: file}
 			if now, err := os.Stat(file); err == nil && earlier[file] != nil && now.ModTime().Equal(earlier[file].ModTime()) && now.Size() == earlier[file].Size() {
-				lack, lack.stale = o, true
+				lack, lack.stale = o, "the run did not write it"
 			} else if found = true; !seen[file] {
 				outputs, seen[file] = append(outputs, o), true
 			}

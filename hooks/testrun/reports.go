@@ -78,14 +78,14 @@ func (e ending) judge(result *Result, visit func(results.Case)) {
 // cannotStart knows the statuses by which a shell says that it could not run a command.
 func cannotStart(exitCode int) bool { return exitCode == 126 || exitCode == 127 }
 
-var errStale = errors.New("the report is stale: it is older than the code or the run")
+func staleBecause(reason string) error { return errors.New("the report is stale: " + reason) }
 
 // addTo reads o into summary. With an error it gives the outcome that names the fault.
 func (o output) addTo(summary *results.Summary, visit func(results.Case)) (checks.TestOutcome, error) {
 	if o.path == "" {
 		return checks.RunNoReport, errors.New("the run wrote no such report")
-	} else if o.stale {
-		return checks.RunStaleReport, errStale
+	} else if o.stale != "" {
+		return checks.RunStaleReport, staleBecause(o.stale)
 	}
 	err := readReport(o.path, func(r *stream.Reader) error { return summary.Read(r, visit) })
 	if errors.Is(err, stream.ErrEmpty) {
@@ -123,7 +123,7 @@ func (w *Workspace) readCoverage(result *Result, scope tests.Scope, s state, fil
 		if r.Imported && report.Format != coverage.JaCoCo { // Kotlin puts inlined code past a file's end
 			if problem, err := pastTheEnd(s.change, mapping); problem != "" || err != nil {
 				r.CoverageState = checks.CoverageStale
-				result.notef("%s: the report is stale: %s", o.name, problem)
+				result.notef("%s: %v", o.name, staleBecause(problem))
 				return err
 			}
 		}
@@ -147,8 +147,8 @@ func (w *Workspace) readCoverage(result *Result, scope tests.Scope, s state, fil
 
 // coverage reads o. With an error it gives the state that names the fault.
 func (o output) coverage() (report *coverage.Report, _ checks.CoverageState, err error) {
-	if o.stale {
-		return nil, checks.CoverageStale, errStale
+	if o.stale != "" {
+		return nil, checks.CoverageStale, staleBecause(o.stale)
 	}
 	err = readReport(o.path, func(r *stream.Reader) error {
 		report, err = coverage.Read(r)

@@ -91,6 +91,9 @@ func (s *Summary) Read(r *stream.Reader, visit func(Case)) error {
 	return stream.ErrFormat
 }
 
+// Recognises reports whether r is in one of the formats. It consumes nothing.
+func Recognises(r *stream.Reader) bool { return formatOf(r) != "" }
+
 func formatOf(r *stream.Reader) Format {
 	switch r.Root() {
 	case "":
