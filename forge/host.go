@@ -6,6 +6,7 @@ package forge
 import (
 	"context"
 	"errors"
+	"strconv"
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/forge/output"
@@ -54,6 +55,8 @@ type Request struct {
 	Author Account
 }
 
+func (r Request) String() string { return "request " + strconv.Itoa(r.Number) }
+
 // Account is a user of the forge.
 type Account struct {
 	ID    int64
@@ -78,7 +81,13 @@ type Host interface {
 	// SigningKeys lists the SSH keys that an account publishes for signing.
 	SigningKeys(ctx context.Context, account Account) ([]string, error)
 	// Publish shows the outcome wherever the job's token allows, and returns what it could not do.
-	Publish(ctx context.Context, outcome output.Outcome, comment bool) []error
+	Publish(ctx context.Context, outcome output.Outcome, channels Channels) []error
+}
+
+// Channels says what to post through the API.
+type Channels struct {
+	Status  bool // a check run or commit status
+	Comment bool
 }
 
 // ErrReadOnly is wrapped by a write that the job's token does not allow, as on a fork.

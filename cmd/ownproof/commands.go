@@ -28,7 +28,7 @@ func rootCommand() *cli.Command {
 			policyCommand(),
 
 			// Help and entry points.
-			versionCommand(),
+			cli.VersionCommand("ownproof"),
 		},
 	}
 }

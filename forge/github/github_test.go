@@ -54,14 +54,14 @@ func TestNothingIsPostedTwiceWhateverGoesWrong(t *testing.T) {
 		{Method: "POST", PathPart: "comments", Status: 502, Late: true},
 	}
 	j := newJob(t, server, forgetest.WriteToken)
-	if problems := j.Publish(t.Context(), forgetest.Blocked(170, forgetest.Hostile), true); len(problems) > 0 || len(server.Faults) > 0 {
+	if problems := j.Publish(t.Context(), forgetest.Blocked(170, forgetest.Hostile), forge.Channels{Status: true, Comment: true}); len(problems) > 0 || len(server.Faults) > 0 {
 		t.Fatal(problems, server.Faults)
 	}
 	marks := server.Runs[0].Output.Annotations
 	if len(server.Runs) != 1 || len(marks) != 170 || len(slices.Compact(marks)) != 170 || server.Runs[0].Conclusion != "failure" || j.log.Len() > 0 {
 		t.Errorf("%d runs, %d annotations, log %q", len(server.Runs), len(marks), j.log)
 	}
-	j.Publish(t.Context(), forgetest.Blocked(2, "later"), true)
+	j.Publish(t.Context(), forgetest.Blocked(2, "later"), forge.Channels{Status: true, Comment: true})
 	if len(server.Comments) != 131 || !strings.Contains(server.Comments[130].Body, "2 blocking") {
 		t.Errorf("%d comments, the last: %s", len(server.Comments), server.Comments[len(server.Comments)-1].Body)
 	}
@@ -71,7 +71,7 @@ func TestWithoutAWriteTokenThereAreStillAnnotationsAndASummary(t *testing.T) {
 	for token, wantProblems := range map[string]int{"": 0, forgetest.ReadToken: 1, forgetest.PersonalToken: 0} {
 		server := forgetest.New(t)
 		j := newJob(t, server, token)
-		problems := j.Publish(t.Context(), forgetest.Blocked(30, forgetest.Hostile), false)
+		problems := j.Publish(t.Context(), forgetest.Blocked(30, forgetest.Hostile), forge.Channels{Status: true})
 		if len(problems) != wantProblems || wantProblems > 0 && !errors.Is(problems[0], forge.ErrReadOnly) {
 			t.Errorf("%q: %v", token, problems)
 		}
@@ -94,7 +94,7 @@ func TestAnHourlyLimitIsReportedNotWaitedFor(t *testing.T) {
 	reset := strconv.FormatInt(time.Now().Add(time.Hour).Unix(), 10)
 	server.Faults = []forgetest.Fault{{Method: "POST", Status: 403, Header: http.Header{"X-Ratelimit-Remaining": {"0"}, "X-Ratelimit-Reset": {reset}}}}
 	j := newJob(t, server, forgetest.WriteToken)
-	if problems := j.Publish(t.Context(), forgetest.Blocked(1, "x"), false); len(problems) != 1 || !strings.Contains(problems[0].Error(), "rate limited") || j.log.Len() == 0 {
+	if problems := j.Publish(t.Context(), forgetest.Blocked(1, "x"), forge.Channels{Status: true}); len(problems) != 1 || !strings.Contains(problems[0].Error(), "rate limited") || j.log.Len() == 0 {
 		t.Errorf("problems %v, log %q", problems, j.log)
 	}
 }

@@ -28,7 +28,7 @@ const (
 )
 
 // Publish implements [forge.Host].
-func (h *Host) Publish(ctx context.Context, outcome output.Outcome, comment bool) (problems []error) {
+func (h *Host) Publish(ctx context.Context, outcome output.Outcome, channels forge.Channels) (problems []error) {
 	note := func(what string, err error) {
 		if err != nil {
 			problems = append(problems, fmt.Errorf("%s: %w", what, err))
@@ -42,7 +42,7 @@ func (h *Host) Publish(ctx context.Context, outcome output.Outcome, comment bool
 		head = cmp.Or(outcome.Report.Head, head)
 	}
 	posted, bot := false, "github-actions[bot]"
-	if h.hasToken && head != "" && h.job.Kind != forge.ForNothing {
+	if channels.Status && h.hasToken && head != "" && h.job.Kind != forge.ForNothing {
 		run, err := h.checkRun(ctx, head, outcome, summary)
 		posted = err == nil
 		if slug := run.GetApp().GetSlug(); slug != "" {
@@ -55,7 +55,7 @@ func (h *Host) Publish(ctx context.Context, outcome output.Outcome, comment bool
 		note("no complete check run", explain(err))
 	}
 	h.annotate(outcome, posted)
-	if comment && h.job.Kind == forge.ForRequest {
+	if channels.Comment && h.job.Kind == forge.ForRequest {
 		note("no comment", explain(h.comment(ctx, bot, output.Marker+summary)))
 	}
 	return problems

@@ -138,7 +138,7 @@ func (h *Host) SigningKeys(ctx context.Context, account forge.Account) ([]string
 }
 
 // Publish implements [forge.Host]. Without an access token, the job's result and its reports are all there is.
-func (h *Host) Publish(ctx context.Context, outcome output.Outcome, comment bool) (problems []error) {
+func (h *Host) Publish(ctx context.Context, outcome output.Outcome, channels forge.Channels) (problems []error) {
 	note := func(what string, err error) {
 		if gl.HasStatusCode(err, http.StatusForbidden) {
 			err = forge.ErrReadOnly
@@ -147,10 +147,10 @@ func (h *Host) Publish(ctx context.Context, outcome output.Outcome, comment bool
 			problems = append(problems, fmt.Errorf("%s: %w", what, err))
 		}
 	}
-	if h.hasToken {
+	if channels.Status && h.hasToken {
 		note("no commit status", h.commitStatus(ctx, outcome))
 	}
-	if comment && h.job.Kind == forge.ForRequest {
+	if channels.Comment && h.job.Kind == forge.ForRequest {
 		note("no note", h.note(ctx, output.Marker+outcome.Markdown()))
 	}
 	return problems

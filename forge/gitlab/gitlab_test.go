@@ -39,13 +39,13 @@ func TestNothingIsPostedTwiceWhateverGoesWrong(t *testing.T) {
 		{Method: "POST", PathPart: "notes", Status: 429, Header: http.Header{"Retry-After": {"0"}}},
 		{Method: "POST", PathPart: "notes", Status: 502, Late: true},
 	}
-	if problems := host.Publish(t.Context(), forgetest.Blocked(20, forgetest.Hostile), true); len(problems) > 0 || len(server.Faults) > 0 {
+	if problems := host.Publish(t.Context(), forgetest.Blocked(20, forgetest.Hostile), forge.Channels{Status: true, Comment: true}); len(problems) > 0 || len(server.Faults) > 0 {
 		t.Fatal(problems, server.Faults)
 	}
 	if len(server.Statuses) != 1 || server.Statuses[0].State != "failed" {
 		t.Errorf("statuses: %v", server.Statuses)
 	}
-	host.Publish(t.Context(), forgetest.Blocked(2, "later"), true)
+	host.Publish(t.Context(), forgetest.Blocked(2, "later"), forge.Channels{Status: true, Comment: true})
 	if len(server.Comments) != 131 || !strings.Contains(server.Comments[130].Body, "2 blocking") {
 		t.Errorf("%d notes, the last: %s", len(server.Comments), server.Comments[len(server.Comments)-1].Body)
 	}
@@ -53,11 +53,11 @@ func TestNothingIsPostedTwiceWhateverGoesWrong(t *testing.T) {
 
 func TestATokenThatCannotWrite(t *testing.T) {
 	server, host := newJob(t, "")
-	if problems := host.Publish(t.Context(), forgetest.Blocked(1, "x"), false); len(problems)+len(server.Calls) > 0 {
+	if problems := host.Publish(t.Context(), forgetest.Blocked(1, "x"), forge.Channels{Status: true}); len(problems)+len(server.Calls) > 0 {
 		t.Errorf("with the job token: problems %v, calls %v", problems, server.Calls)
 	}
 	_, host = newJob(t, forgetest.ReadToken)
-	if problems := host.Publish(t.Context(), forgetest.Blocked(1, "x"), false); len(problems) != 1 || !errors.Is(problems[0], forge.ErrReadOnly) {
+	if problems := host.Publish(t.Context(), forgetest.Blocked(1, "x"), forge.Channels{Status: true}); len(problems) != 1 || !errors.Is(problems[0], forge.ErrReadOnly) {
 		t.Errorf("with a reader's token: %v", problems)
 	}
 }

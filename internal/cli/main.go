@@ -137,5 +137,6 @@ func (r Reply) document(envelope Envelope) ([]byte, error) {
 	if err := json.Indent(&out, joined, "", "  "); err != nil {
 		return nil, err
 	}
-	return append(out.Bytes(), '\n'), nil
+	// A GitHub runner obeys "##[" anywhere in a line. It can only stand in a string.
+	return append(bytes.ReplaceAll(out.Bytes(), []byte("##["), []byte(`##\u005b`)), '\n'), nil
 }

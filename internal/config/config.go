@@ -36,8 +36,17 @@ type Config struct {
 	Repository string `toml:"repository" json:"repository"`
 	// Target is the branch that changes merge into, if not the default one.
 	Target string `toml:"target" json:"target"`
+	Forge  Forge  `toml:"forge" json:"forge"`
 	engine.Settings
 	Personal
+}
+
+// Forge is the [forge] table: what the server check takes the forge's word for.
+type Forge struct {
+	// Reviews lets a maintainer's review of the very head commit count as their approval.
+	Reviews bool `toml:"reviews" json:"reviews"`
+	// AuthorKeys accepts, for ownership alone, the SSH signing keys that the forge publishes for the author.
+	AuthorKeys bool `toml:"author_keys" json:"author_keys"`
 }
 
 // Header is what any release can read of a file from any other.

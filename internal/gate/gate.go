@@ -53,6 +53,9 @@ type Request struct {
 	DefaultBranch string
 	// Initial marks a head that has nothing before it on the target: the first push of a branch.
 	Initial bool
+	// Since is a commit between the base and the head at which the change starts
+	// instead, as for one entry of a merge queue. The rules stay the target's.
+	Since checks.ObjectID
 
 	// Branch is the local branch whose git settings apply; by default the one that is checked out.
 	Branch string
@@ -90,6 +93,9 @@ func (g *Gate) Load(request Request) (*Case, error) {
 	c := &Case{Repo: g.Repo, Target: target, keyless: g.Keyless}
 	c.Target.name(g.Repo)
 	base, err := c.base(head)
+	if err == nil && request.Since != "" {
+		base, err = g.Repo.Resolve(string(request.Since))
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -188,7 +194,7 @@ func (g *Gate) commits(target Target, base, head git.Commit, sending []checks.Ob
 	case len(head.Parents) == 1 && head.Parents[0] == base.ID:
 		ids = []checks.ObjectID{head.ID}
 	case head.ID != base.ID:
-		ids, err = g.Repo.RevList(string(head.ID), "^"+string(target.Tip.ID), "--")
+		ids, err = g.Repo.RevList(string(head.ID), "^"+string(target.Tip.ID), "^"+string(cmp.Or(base.ID, target.Tip.ID)), "--")
 	}
 	if err != nil {
 		return nil, err

@@ -1,0 +1,271 @@
+package forge
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/internal/gate"
+	"github.com/ownproof/ownproof/internal/git"
+)
+
+const heads = "refs/heads/"
+
+// Checkout is a repository that holds all of a job's change.
+type Checkout struct {
+	gate *gate.Gate
+	host Host // nil outside CI
+	job  Job
+	// request loads the whole change. It has no Head when there is nothing to check.
+	request gate.Request
+	*fetcher
+}
+
+// Prepare finds the change and fetches what the repository lacks of it. Base and
+// head, where given, replace what the job says. Host is nil outside CI.
+func Prepare(g *gate.Gate, host Host, base, head string) (*Checkout, error) {
+	c := &Checkout{gate: g, host: host}
+	if host != nil {
+		c.job = host.Job()
+	}
+	remote, err := remoteOf(g.Repo, c.job)
+	if err == nil {
+		c.fetcher, err = newFetcher(g.Repo, remote)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case host == nil:
+		return c, c.fromFlags(base, head)
+	case c.job.Kind == ForNothing && base == "":
+		return c, nil
+	}
+	return c, c.fromJob(base, head)
+}
+
+// Range is the target's commit and the head. Either is empty where there is none.
+func (c *Checkout) Range() (base, head string) { return c.request.Base, c.request.Head }
+
+func (c *Checkout) fromFlags(base, head string) error {
+	tip, err := c.repo.Resolve(cmp.Or(head, "HEAD"))
+	if err != nil {
+		return err
+	}
+	c.request = gate.Request{Base: base, Head: string(tip.ID)}
+	target, err := c.gate.Target(c.request, tip)
+	if err != nil {
+		return err
+	}
+	if c.depth > 0 {
+		if cut, err := c.cutOff(tip, []git.Commit{target.Tip}); err != nil {
+			return err
+		} else if cut {
+			if _, err := c.fetch(want{id: tip.ID}, want{id: target.Tip.ID}); err != nil {
+				return err
+			}
+			if err := c.connect(tip, target.Tip); err != nil {
+				return err
+			}
+		}
+	}
+	if base == "" || target.Default.ID == target.Tip.ID {
+		return nil
+	}
+	// Once the default branch holds the change, its signers are the change's own.
+	shared, err := c.repo.MergeBase(target.Default, tip)
+	if shared.ID == tip.ID {
+		c.request.DefaultBranch = base
+	}
+	return err
+}
+
+func (c *Checkout) fromJob(base, head string) (err error) {
+	job := &c.job
+	main, target, tip := want{ref: "HEAD"}, want{ref: heads + job.Target}, want{job.Head, job.HeadRef}
+	if job.Default != "" {
+		main.ref = heads + job.Default
+	}
+	if head != "" {
+		if tip, err = c.wantOf(head, true); err != nil {
+			return err
+		}
+	}
+	if base != "" {
+		if target, err = c.wantOf(base, false); err != nil {
+			return err
+		}
+		if tip == (want{}) {
+			tip, err = c.wantOf("HEAD", true)
+		}
+		if job.Kind != ForRequest {
+			job.Kind = ""
+		}
+		job.Target = cmp.Or(strings.TrimPrefix(target.ref, heads), job.Target)
+	} else if job.Kind == ForPush || job.Kind == ForTag {
+		main, target, err = c.pushTarget(main, tip)
+	}
+	if err != nil {
+		return err
+	}
+	if target == (want{}) {
+		return c.firstPush(tip)
+	}
+	commits, err := c.fetch(tip, target, main)
+	if err != nil {
+		return err
+	}
+	if err := c.connect(commits[0], commits[1:]...); err != nil {
+		return err
+	}
+	if base != "" {
+		if shared, err := c.repo.MergeBase(commits[2], commits[0]); err != nil {
+			return err
+		} else if shared.ID == commits[0].ID {
+			commits[2] = commits[1]
+		}
+	}
+	c.request = gate.Request{Head: string(commits[0].ID), Base: string(commits[1].ID), DefaultBranch: string(commits[2].ID), TargetBranch: job.Target}
+	return nil
+}
+
+// wantOf reads a revision that a person gave. A branch is fetched, unless local is set and it is here.
+func (c *Checkout) wantOf(rev string, local bool) (want, error) {
+	if len(rev) >= 40 && strings.Trim(rev, "0123456789abcdef") == "" {
+		return want{id: checks.ObjectID(rev)}, nil
+	}
+	commit, err := c.repo.Lookup(rev)
+	if commit.Exists() && (local || strings.HasPrefix(string(commit.ID), rev) || strings.HasPrefix(rev, "HEAD") || strings.ContainsAny(rev, "~^")) {
+		return want{id: commit.ID}, err
+	}
+	if !strings.HasPrefix(rev, "refs/") {
+		rev = heads + strings.TrimPrefix(rev, "origin/")
+	}
+	return want{ref: rev}, err
+}
+
+// pushTarget says what a push is judged against. For the target branch that is
+// its state before the push. Any other branch's earlier commits are as untrusted
+// as its new ones, so it is judged as the request that it will become.
+func (c *Checkout) pushTarget(main, tip want) (signers, target want, err error) {
+	job := &c.job
+	before := want{id: job.Before}
+	if job.Kind == ForPush && job.Target == job.Default {
+		return before, before, nil
+	}
+	commits, err := c.fetch(tip, main)
+	if err != nil {
+		return main, target, err
+	}
+	rules, err := c.gate.RulesIn(c.repo.Tree(commits[1].Tree))
+	name := job.Default
+	if err == nil { // broken rules are reported when the change is loaded
+		name = cmp.Or(rules.Config.Target, name)
+	}
+	if job.Kind == ForPush && job.Target == name && job.Before != "" {
+		return main, before, nil
+	}
+	if job.Kind = ""; name == job.Default || name == job.Target {
+		job.Target = job.Default
+		return main, main, nil
+	}
+	job.Target = name
+	return main, want{ref: heads + name}, nil
+}
+
+// firstPush prepares the push that created the default branch.
+func (c *Checkout) firstPush(tip want) error {
+	commits, err := c.fetch(tip)
+	if err != nil {
+		return err
+	}
+	id := string(commits[0].ID)
+	c.request = gate.Request{Head: id, DefaultBranch: id, TargetBranch: c.job.Target, Initial: true}
+	return c.connect(commits[0], git.Commit{})
+}
+
+// step is one change within a job's range, with the request that it came from.
+type step struct {
+	since, head checks.ObjectID // since is empty for the first
+	request     Request
+}
+
+// maxMergedLookups bounds the API calls for one push. Older commits join the first step.
+const maxMergedLookups = 100
+
+// steps splits a queue, or a push to the target, into its members. Each was owned
+// and tested alone, so evidence fits them one by one and not their sum.
+func (c *Checkout) steps(ctx context.Context) (steps []step, notes []string, err error) {
+	whole := step{head: checks.ObjectID(c.request.Head), request: c.job.Request}
+	if c.job.Kind != ForQueue && c.job.Kind != ForPush || c.request.Initial {
+		return []step{whole}, nil, nil
+	}
+	line, err := c.repo.RevList("--first-parent", c.request.Head, "^"+c.request.Base, "--")
+	if err != nil || len(line) == 0 {
+		return []step{whole}, nil, err
+	}
+	split := c.queueEnds
+	if c.job.Kind == ForPush {
+		split = c.mergedEnds
+	}
+	ends, notes, err := split(ctx, line)
+	var since checks.ObjectID
+	for _, id := range line {
+		if request, ends := ends[id]; ends || id == whole.head {
+			steps, since = append(steps, step{since, id, request}), id
+		}
+	}
+	return steps, notes, err
+}
+
+// queueEnds finds the last commit of each entry, by the queue's own refs and by its merge commits.
+func (c *Checkout) queueEnds(ctx context.Context, line []checks.ObjectID) (ends map[checks.ObjectID]Request, notes []string, err error) {
+	listed, err := c.repo.Run("ls-remote", "--", c.remote, c.host.QueueRefs())
+	if err != nil {
+		return nil, nil, err
+	}
+	numbers := map[checks.ObjectID]int{}
+	for _, ref := range git.ParseRefs(listed) {
+		numbers[ref.ID], _ = c.host.QueuedRequest(ref.Name)
+	}
+	numbers[line[len(line)-1]] = c.job.Request.Number
+	ends = map[checks.ObjectID]Request{}
+	for i, id := range line {
+		if number := numbers[id]; number != 0 {
+			if ends[id], err = c.host.Request(ctx, number); err != nil {
+				notes = append(notes, "could not ask the forge about "+ends[id].String()+": "+err.Error())
+			}
+		} else if commit, err := c.repo.Resolve(string(id)); err != nil {
+			return nil, nil, err
+		} else if len(commit.Parents) > 1 && c.isQueueMerge(line[i+1:]) {
+			ends[id] = Request{}
+		}
+	}
+	return ends, notes, nil
+}
+
+// isQueueMerge tells the queue's merge commits, which only others follow, from those within a member.
+func (c *Checkout) isQueueMerge(later []checks.ObjectID) bool {
+	for _, id := range later {
+		if commit, err := c.repo.Resolve(string(id)); err != nil || len(commit.Parents) < 2 {
+			return false
+		}
+	}
+	return true
+}
+
+// mergedEnds finds the last commit of each request that a push merged.
+func (c *Checkout) mergedEnds(ctx context.Context, line []checks.ObjectID) (ends map[checks.ObjectID]Request, notes []string, _ error) {
+	ends = map[checks.ObjectID]Request{}
+	later := Request{Number: -1}
+	for i := len(line) - 1; i >= max(len(line)-maxMergedLookups, 0); i-- {
+		request, err := c.host.MergedBy(ctx, line[i])
+		if request.Number != later.Number && (err == nil || request.Number != 0) {
+			ends[line[i]], later = request, request
+		}
+		if err != nil {
+			return ends, []string{"could not ask the forge which request this push merged: " + err.Error()}, nil
+		}
+	}
+	return ends, nil, nil
+}
