@@ -43,3 +43,16 @@ type Symbol struct {
 	Line    int    `json:"line"`
 	Removed bool   `json:"removed,omitempty"` // Line counts in the old file
 }
+
+// PatchReport is the part of a [Report] that `patch` shows. Its findings are those about tests.
+type PatchReport struct {
+	Target string   `json:"target"`
+	Base   ObjectID `json:"base"`
+	Head   ObjectID `json:"head"`
+	Files  int      `json:"files"`
+	Result
+	Risk        Risk         `json:"risk"`
+	BlastRadius *BlastRadius `json:"blast_radius,omitempty"`
+	Tests       Tests        `json:"tests"`
+	Notes       []string     `json:"notes,omitempty"`
+}

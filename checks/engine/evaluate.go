@@ -12,6 +12,7 @@ import (
 	"github.com/ownproof/ownproof/checks/secrets"
 	"github.com/ownproof/ownproof/checks/supply"
 	"github.com/ownproof/ownproof/checks/tests"
+	"github.com/ownproof/ownproof/checks/tests/weakened"
 	"github.com/ownproof/ownproof/internal/version"
 )
 
@@ -50,6 +51,7 @@ func Analyse(change *checks.Change, rules *Rules) (*Analysis, error) {
 			findings, err := tests.RunnerFindings(change, rules.Tests)
 			return checks.Result{Findings: append(findings, gateFindings(change, rules)...)}, err
 		},
+		func() (checks.Result, error) { return weakened.Check(change, rules.Risk.Settings) },
 		func() (checks.Result, error) {
 			_, err := change.PatchDigest()
 			return checks.Result{}, err

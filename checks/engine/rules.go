@@ -14,6 +14,7 @@ import (
 	"github.com/ownproof/ownproof/checks/secrets"
 	"github.com/ownproof/ownproof/checks/supply"
 	"github.com/ownproof/ownproof/checks/tests"
+	"github.com/ownproof/ownproof/checks/tests/weakened"
 	"github.com/ownproof/ownproof/checks/workflows"
 )
 
@@ -101,6 +102,7 @@ func Catalogue() []checks.Rule {
 		secrets.Rules(),
 		supply.Rules(),
 		tests.Rules(),
+		weakened.Rules(),
 		workflows.Rules(),
 	)
 	slices.SortFunc(rules, func(a, b checks.Rule) int { return strings.Compare(string(a.ID), string(b.ID)) })

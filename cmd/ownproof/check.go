@@ -20,18 +20,12 @@ func checkCommand() *cli.Command {
 		Name: "check", Summary: "Evaluate this branch against its target, as the server will",
 		Flags: func(fs *flag.FlagSet) {
 			rangeFlags(fs, &request)
-			fs.BoolVar(&staged, "staged", false, "include what is staged")
-			fs.BoolVar(&worktree, "worktree", false, "include all uncommitted work, and untracked files")
+			sourceFlags(fs, &staged, &worktree)
 			fs.BoolVar(&offline, "offline", false, "never ask the remote for other people's evidence")
 		},
 		Run: func(ctx context.Context, env *cli.Env, _ []string) (cli.Reply, error) {
-			switch {
-			case staged && worktree, request.Head != "" && (staged || worktree):
-				return cli.Reply{}, cli.Usagef("--staged, --worktree and --head each name the head: give one of them")
-			case staged:
-				request.Source = gate.Staged
-			case worktree:
-				request.Source = gate.Worktree
+			if err := setSource(&request, staged, worktree); err != nil {
+				return cli.Reply{}, err
 			}
 			defer env.Progress("checking")()
 			m, c, err := loadCase(ctx, env, request)
@@ -63,4 +57,22 @@ func checkCommand() *cli.Command {
 func uncommitted(repo *git.Repo) bool {
 	out, err := repo.Run("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty")
 	return err == nil && len(out) > 0
+}
+
+// sourceFlags declares --staged and --worktree, for [setSource].
+func sourceFlags(fs *flag.FlagSet, staged, worktree *bool) {
+	fs.BoolVar(staged, "staged", false, "include what is staged")
+	fs.BoolVar(worktree, "worktree", false, "include all uncommitted work, and untracked files")
+}
+
+func setSource(request *gate.Request, staged, worktree bool) error {
+	switch {
+	case staged && worktree, request.Head != "" && (staged || worktree):
+		return cli.Usagef("--staged, --worktree and --head each name the head: give one of them")
+	case staged:
+		request.Source = gate.Staged
+	case worktree:
+		request.Source = gate.Worktree
+	}
+	return nil
 }

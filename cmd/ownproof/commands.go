@@ -13,6 +13,7 @@ func rootCommand() *cli.Command {
 
 			// Checking a change.
 			checkCommand(),
+			patchCommand(),
 			ownCommand(),
 			testCommand(),
 

@@ -72,7 +72,7 @@ func (p *Printer) Risk(risk checks.Risk, most int) {
 		p.Folded(len(risk.Reasons), most, rowIndent, func(i int) {
 			reason := risk.Reasons[i]
 			p.Linef("%s%+d %s  %s", rowIndent, reason.Points, reason.Message,
-				Cyan(Place(checks.Finding{Path: reason.Path, Line: reason.Line})))
+				Cyan(placeIn(reason.Path, reason.Line, reason.Removed)))
 		})
 	}
 }
