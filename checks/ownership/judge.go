@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/internal/text"
@@ -42,27 +43,39 @@ func Judge(change *checks.Change, settings Settings, risk checks.Risk, merged []
 		tally.add(risky.Path, covers[digest])
 	}
 
-	var findings []checks.Finding
-	report := func(rule checks.Rule, grade grade, format, next string) {
-		if paths := tally.paths[grade]; len(paths) > 0 {
-			f := rule.Finding("", 0, fmt.Sprintf(format, risk.Level, somePaths(paths)), string(patch))
-			f.Serious, f.Next = grade != byStatement && settings.Mode == Block, next
-			findings = append(findings, f)
-		}
-	}
-	report(unowned, uncovered, "This %s-risk change has no owner for %s.", "ownproof own")
-	report(unattested, tooWeak, "This %s-risk change needs a passkey behind the ownership of %s.", "ownproof own")
-	if settings.Mode == Block { // otherwise a statement would rank below no evidence at all
-		report(stated, byStatement, "In this %s-risk change, only a written statement vouches for %s.",
-			"ownproof approve --reason TEXT")
-	}
 	result := tally.ownership()
+	var findings []checks.Finding
+	report := func(rule checks.Rule, grade grade, format string) {
+		paths := tally.paths[grade]
+		if len(paths) == 0 {
+			return
+		}
+		f := rule.Finding("", 0, fmt.Sprintf(format, risk.Level, somePaths(paths)), string(patch))
+		if grade == byStatement {
+			f.Why += quoteStatements(result.Statements) // wherever the finding is shown, an approver can read them
+		} else {
+			f.Serious, f.Next = settings.Mode == Block, "ownproof own"
+		}
+		findings = append(findings, f)
+	}
+	report(unowned, uncovered, "This %s-risk change has no owner for %s.")
+	report(unattested, tooWeak, "This %s-risk change needs a passkey behind the ownership of %s.")
+	if settings.Mode == Block { // otherwise a statement would rank below no evidence at all
+		report(stated, byStatement, "In this %s-risk change, only a written statement vouches for %s.")
+	}
 	result.AgentMayPushMergeRequest = len(result.Unowned) == 0 || settings.Mode == Warn
 	return result, findings, nil
 }
 
 func ungated(status checks.OwnershipStatus, summary string) checks.Ownership {
 	return checks.Ownership{Status: status, AttemptSummary: summary, AgentMayPushMergeRequest: true}
+}
+
+func quoteStatements(statements []checks.Statement) (quoted string) {
+	for _, s := range statements {
+		quoted += fmt.Sprintf(" %s wrote: “%s”", s.By, text.Clip(squeeze(s.Text), MaxStatement*utf8.UTFMax))
+	}
+	return quoted
 }
 
 func somePaths(paths []string) string {

@@ -28,6 +28,12 @@ const Never checks.Severity = "never"
 // MaxQuestions is the longest quiz.
 const MaxQuestions = 12
 
+// The bounds of a written statement, in characters.
+const (
+	MinStatement = 80
+	MaxStatement = 4000
+)
+
 // Settings is the [ownership] table.
 type Settings struct {
 	// Mode applies everywhere: in hooks, in `check` and on the server.

@@ -128,8 +128,9 @@ func (q *Quiz) Hold(ctx context.Context, venue Venue) (passed bool, err error) {
 }
 
 func (q *Quiz) examine(ctx context.Context, s *sitting) (screen, error) {
-	shown := q.screen(quizScreen, "Do you own this change?", "Answer "+text.Count(q.Questions(), "question")+
-		" about the code. Every answer has to be right. Take your time, and use the hints.")
+	shown := q.screen(quizScreen, "Do you own this change?", fmt.Sprintf(
+		"Answer %s about the code. Every answer has to be right, and you have %s, so take your time and use the hints.",
+		text.Count(q.Questions(), "question"), text.Count(q.left(), "attempt")))
 	shown.Questions = q.paper.view(q.Brief)
 	for {
 		watched, stop := q.folder.watch(ctx, q.paper)
@@ -224,12 +225,6 @@ func (q *Quiz) screen(kind screenKind, title, lead string) screen {
 	}
 }
 
-// The bounds of a statement, in characters.
-const (
-	minStatement = 80
-	maxStatement = 4000
-)
-
 // TakeStatement shows the person the risky hunks, and keeps what they write about them.
 func (q *Quiz) TakeStatement(ctx context.Context, venue Venue) (kept bool, err error) {
 	const mostHunks = 8
@@ -243,8 +238,8 @@ func (q *Quiz) TakeStatement(ctx context.Context, venue Venue) (kept bool, err e
 				return screen{}, err
 			}
 			statement := secrets.Redact(strings.TrimSpace(strings.ToValidUTF8(r.Statement, "\ufffd")))
-			if n := utf8.RuneCountInString(statement); n < minStatement || n > maxStatement {
-				shown.Notice = fmt.Sprintf("That is %s. Write between %d and %d.", text.Count(n, "character"), minStatement, maxStatement)
+			if n := utf8.RuneCountInString(statement); n < ownership.MinStatement || n > ownership.MaxStatement {
+				shown.Notice = fmt.Sprintf("That is %s. Write between %d and %d.", text.Count(n, "character"), ownership.MinStatement, ownership.MaxStatement)
 				continue
 			}
 			record := checks.OwnershipRecord{Method: checks.ByStatement, Statement: statement}

@@ -30,7 +30,7 @@ function notify(text) {
 
 function intro(screen) {
   const { level, reasons, files, omitted } = screen.change;
-  const why = reasons.map((r) => [...prose(r.message), r.place && el("span", { class: "path" }, r.place)]);
+  const why = reasons.map((r) => [...prose(r.message), " ", r.place && el("span", { class: "path", title: r.place }, r.place.split("/").pop())]);
   return el("section", { class: "intro" },
     el("div", { class: "stack" },
       el("span", { class: `badge ${level}` }, `${level[0].toUpperCase()}${level.slice(1)} risk`),
@@ -38,7 +38,7 @@ function intro(screen) {
       el("p", { class: "soft" }, prose(screen.lead))),
     el("div", { class: "card reasons stack" },
       el("h2", {}, "Why this change is risky"),
-      list(why),
+      list(why, { class: "why" }),
       el("details", {},
         el("summary", {}, `You vouch for ${files.length} ${files.length === 1 ? "file" : "files"}`),
         list(files.map((file) => el("span", { class: "path" }, file)))),
@@ -110,7 +110,7 @@ function quiz(screen) {
       el("label", {}, hints, "Show hints"),
       el("span", { class: "soft keys" }, el("kbd", {}, "1"), "–", el("kbd", {}, "4"), " answer, ", el("kbd", {}, "h"), " hints"),
       el("span", { class: "actions" }, cancel(), button("Clear", clear), submitButton)));
-  main.onkeydown = keydown;
+  document.onkeydown = keydown;
   return [intro(screen), form];
 }
 
@@ -177,7 +177,7 @@ const screens = {
 function show(screen) {
   // The same screen again is a retry, and what was entered stays.
   if (screen.kind !== current?.kind) {
-    main.onkeydown = null;
+    document.onkeydown = null;
     main.replaceChildren(...screens[screen.kind](screen));
     main.dataset.kind = screen.kind;
     document.title = `${screen.title} · Ownproof`;
