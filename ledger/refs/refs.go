@@ -126,7 +126,8 @@ func Download(scratch *git.Repo, remote string, keys []Key) error {
 	}()
 	_, err = limited.RunInput(strings.NewReader(refspecs.String()), "-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--depth=1",
 		"--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--stdin", "--", remote)
-	if err != nil {
+	// With --depth, matching nothing is git's quiet "no".
+	if err != nil && !git.IsNo(err) {
 		return checks.Failf(checks.Error, "check that `git fetch` reaches that remote, or pass the evidence with --evidence FILE",
 			"cannot fetch evidence from %s: %w", git.WithoutCredentials(remote), err)
 	}
