@@ -24,7 +24,7 @@ const maxName = 80
 func (p *pass) assignment(at int, keyword string) {
 	text := p.text
 	end := forward(text, at+len(keyword), 24, isName)
-	if isName(byteAt(text, end)) || !mayPrecedeValue(byteAt(text, end)) {
+	if at < p.valueEnd || isName(byteAt(text, end)) || !mayPrecedeValue(byteAt(text, end)) {
 		return
 	}
 	start := backward(text, at, maxName, isName)
@@ -33,6 +33,9 @@ func (p *pass) assignment(at int, keyword string) {
 		return
 	}
 	name, value := text[start:end], text[v.start:v.end]
+	if len(value) > 256 && all(value, isToken) {
+		p.valueEnd = v.end - maxName
+	}
 	if !v.quoted && !v.embedded && p.file.resolve().syntax != settings && !isBareToken(value) {
 		return
 	}

@@ -36,7 +36,7 @@ var keywords = sync.OnceValue(func() *keywordTable {
 	for i := range tokenRules {
 		t.add(i, tokenRules[i].keywords)
 	}
-	for i, d := range detectors() {
+	for i, d := range detectors {
 		t.add(len(tokenRules)+i, d.keywords)
 	}
 	return t

@@ -38,6 +38,8 @@ type pass struct {
 	depth   int // how many encodings have been removed
 	hits    []hit
 	windows []window
+	// valueEnd is near the end of the last long value. Names within one are not read, or each would read it again.
+	valueEnd int
 }
 
 // A detector is called at each of its keywords, and reads the text around it.
@@ -46,19 +48,17 @@ type detector struct {
 	read     func(p *pass, at int, keyword string)
 }
 
-func detectors() []detector {
-	return []detector{
-		{[]string{"pass", "pwd", "_pw", "secret", "token", "key", "auth", "cred", "_salt", "_pat"}, (*pass).assignment},
-		{[]string{"://"}, (*pass).url},
-		{[]string{"@tcp(", "jdbc:oracle:"}, (*pass).dataSource},
-		{[]string{"-----begin", "---- begin", "private-lines:"}, (*pass).privateKey},
-		{[]string{"bearer ", "basic ", "token "}, (*pass).authorization},
-		{[]string{" -u", " --user", " -p"}, (*pass).commandLine},
-		{[]string{"login(", "authenticate(", "credential(", "credentials(", "basicauth(", "_connect(", "getconnection("}, (*pass).login},
-		{[]string{"identified by ", "password '", "-securestring "}, (*pass).statement},
-		{[]string{"$1$", "$2a$", "$2b$", "$2y$", "$5$", "$6$", "$y$", "$apr1$", "$argon2", "$scrypt$", "$pbkdf2",
-			"pbkdf2_sha", "$p$b", "{sha}", "{ssha}"}, (*pass).passwordHash},
-	}
+var detectors = []detector{
+	{[]string{"pass", "pwd", "_pw", "secret", "token", "key", "auth", "cred", "_salt", "_pat"}, (*pass).assignment},
+	{[]string{"://"}, (*pass).url},
+	{[]string{"@tcp(", "jdbc:oracle:"}, (*pass).dataSource},
+	{[]string{"-----begin", "---- begin", "private-lines:"}, (*pass).privateKey},
+	{[]string{"bearer ", "basic ", "token "}, (*pass).authorization},
+	{[]string{" -u", " --user", " -p"}, (*pass).commandLine},
+	{[]string{"login(", "authenticate(", "credential(", "credentials(", "basicauth(", "_connect(", "getconnection("}, (*pass).login},
+	{[]string{"identified by ", "password '", "-securestring "}, (*pass).statement},
+	{[]string{"$1$", "$2a$", "$2b$", "$2y$", "$5$", "$6$", "$y$", "$apr1$", "$argon2", "$scrypt$", "$pbkdf2",
+		"pbkdf2_sha", "$p$b", "{sha}", "{ssha}"}, (*pass).passwordHash},
 }
 
 // find returns the secrets in text, in order and without overlaps.
@@ -69,12 +69,11 @@ func find(text []byte, file *fileKind) []hit {
 // gather returns all that any rule makes of text.
 func gather(text []byte, file *fileKind, depth int) []hit {
 	p := &pass{text: text, file: file, depth: depth}
-	detect := detectors()
 	keywords().each(text, func(k *keyword, at int) {
 		if n := int(k.owner); n < len(tokenRules) {
 			p.noteKeyword(n, at, k.text)
 		} else {
-			detect[n-len(tokenRules)].read(p, at, k.text)
+			detectors[n-len(tokenRules)].read(p, at, k.text)
 		}
 	})
 	p.matchWindows()

@@ -42,6 +42,9 @@ func (s *step) action() string {
 	return name
 }
 
+// isLocal reports whether an action or a workflow is this repository's.
+func isLocal(uses string) bool { return strings.HasPrefix(uses, "./") || strings.HasPrefix(uses, "$/") }
+
 // lineOf returns the place of a command of the step's script.
 func (s *step) lineOf(c *shell.Command) place { return place{s.file, s.run.TextLine(c.Line - 1)} }
 

@@ -73,12 +73,12 @@ func purposeOfName(name string) purpose {
 		return slices.ContainsFunc(strings.Fields(list), func(tool string) bool { return len(tool) > 5 && strings.Contains(name, tool) })
 	}
 	switch {
-	case containsAny(name, "setup", "install", "/init", "upload", "autobuild"):
+	case containsAny(name, "setup", "install", "/init", "upload", "autobuild", "lite-action"):
 	case holds(scanners), containsAny(name, "sast", "trivy", "snyk"):
 		return forSecurity
 	case holds(linters), containsAny(name, "lint", "ruff"):
 		return forLint
-	case strings.HasPrefix(name, "./") && strings.Contains(path.Base(name), "test"), strings.HasPrefix(name, "cypress-io/"):
+	case isLocal(name) && strings.Contains(path.Base(name), "test"), strings.HasPrefix(name, "cypress-io/"):
 		return forTests
 	}
 	return ""
@@ -124,7 +124,7 @@ func (s *side) delegations() []string {
 	var list []string
 	for _, j := range s.jobs {
 		for _, st := range j.steps {
-			if action := st.action(); strings.HasPrefix(action, "./") || isYAML(action) {
+			if action := st.action(); isLocal(action) || isYAML(action) {
 				list = append(list, action)
 			}
 			for _, c := range st.script {

@@ -30,7 +30,7 @@ func (s *side) unpinned() []fact {
 				name, ref, _ = strings.Cut(image, ":")
 			}
 			owner, _, _ := strings.Cut(strings.ToLower(name), "/")
-			if name != "" && !oneOf(". $ actions github", owner) && !isDigest(ref) {
+			if name != "" && !isLocal(name) && !oneOf("actions github", owner) && !isDigest(ref) {
 				add(st.place, name, ref)
 			}
 		}

@@ -221,7 +221,7 @@ func runsAgent(c *shell.Command) bool {
 // allSecrets finds a job that hands over every secret at once.
 func (j *job) allSecrets() []fact {
 	var facts []fact
-	if uses := j.node.Get("uses").Text(); j.node.Get("secrets").Text() == "inherit" && uses != "" && !strings.HasPrefix(uses, "./") {
+	if uses := j.node.Get("uses").Text(); j.node.Get("secrets").Text() == "inherit" && uses != "" && !isLocal(uses) {
 		name := j.steps[0].action()
 		facts = append(facts, fact{&allSecretsRule, place{j.file, j.node.Member("secrets").Line}, name,
 			fmt.Sprintf("Every secret is passed to %s, in another repository.", name), false})
