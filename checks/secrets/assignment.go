@@ -36,8 +36,12 @@ func (p *pass) assignment(at int, keyword string) {
 	if len(value) > 256 && all(value, isToken) {
 		p.valueEnd = v.end - maxName
 	}
-	if !v.quoted && !v.embedded && p.file.resolve().syntax != settings && !isBareToken(value) {
-		return
+	if !v.quoted && !v.embedded {
+		// Prose may quote a command's NAME=value.
+		syntax := p.file.resolve().syntax
+		if variable := v.start == end+1 && text[end] == '=' && !some(name, isLower); syntax != settings && (syntax != prose || !variable) && !isBareToken(value) {
+			return
+		}
 	}
 	switch m := meaningOf(name); {
 	case m == ordinary, isPublic(value):

@@ -53,8 +53,8 @@ func (b *blob) has(id valueID) bool {
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// scanEntry reads one version of a file, in bounded memory.
-func (s *Scanner) scanEntry(tree checks.Tree, e checks.Entry) (*blob, error) {
+// scanEntry reads one version of a file, in bounded memory. clean may be nil.
+func (s *Scanner) scanEntry(tree checks.Tree, e checks.Entry, clean *cleanVersion) (*blob, error) {
 	b := &blob{}
 	err := tree.Stream(e, func(size int64, content io.Reader) error {
 		if size > checks.MaxFileSize {
@@ -76,7 +76,7 @@ func (s *Scanner) scanEntry(tree checks.Tree, e checks.Entry) (*blob, error) {
 		if _, err := io.ReadFull(content, raw); err != nil {
 			return err
 		}
-		s.scanWhole(b, raw, newFileKind(e.Path))
+		s.scanWhole(b, raw, newFileKind(e.Path), clean)
 		return nil
 	})
 	if err != nil {
@@ -85,10 +85,14 @@ func (s *Scanner) scanEntry(tree checks.Tree, e checks.Entry) (*blob, error) {
 	return b, nil
 }
 
-func (s *Scanner) scanWhole(b *blob, raw []byte, file *fileKind) {
+func (s *Scanner) scanWhole(b *blob, raw []byte, file *fileKind, clean *cleanVersion) {
 	b.skip.Reason = unreadContent(raw)
 	decoded := text.Decode(raw)
-	s.scanPiece(b, decoded, file, 0, len(decoded), 1)
+	if clean.vouchesFor(decoded, file) {
+		clean.set(decoded, clean.armed)
+	} else if p := s.scanPiece(b, decoded, file, 0, len(decoded), 1); len(p.hits) == 0 && len(s.gitleaks.Rules) == 0 {
+		clean.set(decoded, p.armed)
+	}
 	// Plain text that was appended to UTF-16 is garbled by decoding.
 	if !bytes.HasSuffix(raw, decoded) {
 		s.scanPiece(b, raw, file, 0, len(raw), 1)
@@ -120,8 +124,10 @@ func (s *Scanner) scanStream(b *blob, content io.Reader, buffer []byte, file *fi
 }
 
 // scanPiece adds the secrets that start in piece[from:to]. line is the number of the line at from.
-func (s *Scanner) scanPiece(b *blob, piece []byte, file *fileKind, from, to, line int) {
-	hits := settle(append(gather(piece, file, 0), s.gitleaks.find(piece, file.path)...))
+func (s *Scanner) scanPiece(b *blob, piece []byte, file *fileKind, from, to, line int) *pass {
+	p := &pass{text: piece, file: file}
+	p.run()
+	hits := settle(append(p.hits, s.gitleaks.find(piece, file.path)...))
 	for i, h := range hits {
 		if h.start < from || h.start >= to {
 			continue
@@ -154,7 +160,7 @@ func (s *Scanner) scanPiece(b *blob, piece []byte, file *fileKind, from, to, lin
 			b.secrets[known] = found
 		case len(b.secrets) == maxSecrets:
 			b.skip = checks.Skip{Reason: fmt.Sprintf("only the first %d secrets were looked at", maxSecrets), PastLimit: true}
-			return
+			return p
 		default:
 			if b.index == nil {
 				b.index = map[valueID]int{}
@@ -163,6 +169,7 @@ func (s *Scanner) scanPiece(b *blob, piece []byte, file *fileKind, from, to, lin
 			b.secrets = append(b.secrets, found)
 		}
 	}
+	return p
 }
 
 // hasAllowComment looks on the lines where the match starts and ends.

@@ -67,12 +67,12 @@ type addition struct {
 }
 
 // scan reads each version of a file once, however many commits have it.
-func (c *checker) scan(tree checks.Tree, e checks.Entry, old bool) (*blob, error) {
+func (c *checker) scan(tree checks.Tree, e checks.Entry, old bool, clean *cleanVersion) (*blob, error) {
 	key := blobKey{e.ID, e.Path, old && e.ID == ""}
 	c.mu.Lock()
 	read, found := c.blobs[key]
 	if !found {
-		read = sync.OnceValues(func() (*blob, error) { return c.scanEntry(tree, e) })
+		read = sync.OnceValues(func() (*blob, error) { return c.scanEntry(tree, e, clean) })
 		c.blobs[key] = read
 	}
 	c.mu.Unlock()
@@ -93,7 +93,28 @@ func (c *checker) scanNewVersions(steps []*step) error {
 	// Git stores a version as a difference from a later one of the same file, so that order is the cheapest to read.
 	slices.Reverse(work)
 	slices.SortStableFunc(work, func(a, b *addition) int { return cmp.Compare(a.path(), b.path()) })
-	return checks.Each(len(work), func(i int) error { return c.scanAddition(work[i]) })
+	// One worker takes a run of a file's versions, and compares each with the last.
+	const longestRun = 64
+	var runs [][]*addition
+	for len(work) > 0 {
+		n := 1
+		for n < min(len(work), longestRun) && work[n].path() == work[0].path() {
+			n++
+		}
+		runs, work = append(runs, work[:n]), work[n:]
+	}
+	return checks.Each(len(runs), func(i int) error {
+		var clean *cleanVersion
+		if len(runs[i]) > 2 {
+			clean = &cleanVersion{}
+		}
+		for _, a := range runs[i] {
+			if err := c.scanAddition(a, clean); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func (a *addition) path() string {
@@ -132,14 +153,14 @@ func (c *checker) unread(files []*checks.File) []*checks.File {
 	return unread
 }
 
-func (c *checker) scanAddition(a *addition) error {
+func (c *checker) scanAddition(a *addition, clean *cleanVersion) error {
 	if a.file == nil {
 		var message blob
-		c.scanWhole(&message, []byte(a.step.commit.Message), &fileKind{})
+		c.scanWhole(&message, []byte(a.step.commit.Message), &fileKind{}, nil)
 		a.secrets, a.skip = message.secrets, message.skip
 		return nil
 	}
-	b, err := c.scan(c.change.Head, a.file.New, false)
+	b, err := c.scan(c.change.Head, a.file.New, false, clean)
 	if err != nil {
 		return err
 	}
@@ -157,7 +178,7 @@ func (c *checker) dropHeldBy(a *addition, st *step, f *checks.File) error {
 		if i > 0 {
 			tree = c.change.Head
 		}
-		old, err := c.scan(tree, e, true)
+		old, err := c.scan(tree, e, true, nil)
 		if err != nil {
 			return err
 		}

@@ -82,7 +82,7 @@ func isKeyStore(name, ext string, data []byte) bool {
 
 // kubernetesSecrets reads the data of each Secret in a YAML file.
 func (p *pass) kubernetesSecrets() {
-	if !bytes.Contains(p.text, []byte("Secret")) {
+	if !bytes.Contains(p.text, []byte("Secret")) || !bytes.Contains(p.text, []byte("kind:")) {
 		return
 	}
 	var (

@@ -28,6 +28,19 @@ const (
 	foldCase = 0x20202020
 )
 
+// fold returns a copy of text in which capitals are small letters, and some punctuation is confused.
+func fold(text []byte) []byte {
+	folded := make([]byte, len(text))
+	i := 0
+	for ; i+8 <= len(text); i += 8 {
+		binary.LittleEndian.PutUint64(folded[i:], binary.LittleEndian.Uint64(text[i:])|foldCase<<32|foldCase)
+	}
+	for ; i < len(text); i++ {
+		folded[i] = text[i] | 0x20
+	}
+	return folded
+}
+
 // slot hashes the low three bytes of gram.
 func slot(gram uint32) uint32 { return gram * (0x9E3779 << 8) >> (32 - slotBits) }
 

@@ -38,6 +38,7 @@ type pass struct {
 	depth   int // how many encodings have been removed
 	hits    []hit
 	windows []window
+	armed   []int // the token rules whose keyword may lie apart from the token, and has been seen
 	// valueEnd is near the end of the last long value. Names within one are not read, or each would read it again.
 	valueEnd int
 }
@@ -69,17 +70,22 @@ func find(text []byte, file *fileKind) []hit {
 // gather returns all that any rule makes of text.
 func gather(text []byte, file *fileKind, depth int) []hit {
 	p := &pass{text: text, file: file, depth: depth}
-	keywords().each(text, func(k *keyword, at int) {
+	p.run()
+	return p.hits
+}
+
+func (p *pass) run() {
+	keywords().each(p.text, func(k *keyword, at int) {
 		if n := int(k.owner); n < len(tokenRules) {
 			p.noteKeyword(n, at, k.text)
 		} else {
 			detectors[n-len(tokenRules)].read(p, at, k.text)
 		}
 	})
+	p.noteLiterals()
 	p.matchWindows()
 	p.wholeFile()
 	p.unwrap()
-	return p.hits
 }
 
 func (p *pass) report(rule ruleNumber, g grade, start, end int) {

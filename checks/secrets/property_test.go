@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	resyntax "regexp/syntax"
 	"slices"
 	"strings"
@@ -124,6 +125,30 @@ func TestPiecesLoseNothingAtTheirEdges(t *testing.T) {
 			}
 		}
 	}
+}
+
+// Comparing a version with a clean one must give what scanning it alone gives.
+func TestComparingVersionsLosesNothing(t *testing.T) {
+	// Each of these is half of a secret, or a whole one, or nothing.
+	lines := strings.Split(fill("twilio\nSK«h32»\nkind: Secret\ndata:\n  db: «a24»\n- name: DB_PASSWORD\n  value: «p»\n"+
+		begin+"\n«a64»\n«g»\n\nplain"), "\n")
+	rapid.Check(t, func(r *rapid.T) {
+		file := make([]string, 400)
+		for i := range file {
+			file[i] = fmt.Sprintf("# line %d of a file that is long enough to compare", i%150)
+		}
+		s, clean := &Scanner{}, &cleanVersion{}
+		for range 8 {
+			at := rapid.OneOf(rapid.IntRange(0, len(file)-3), rapid.IntRange(200, 202)).Draw(r, "at")
+			file = slices.Replace(file, at, at+rapid.IntRange(0, 2).Draw(r, "cut"), rapid.SliceOfN(rapid.SampledFrom(lines), 0, 2).Draw(r, "new")...)
+			var compared, alone blob
+			s.scanWhole(&compared, []byte(strings.Join(file, "\n")), newFileKind("a.yml"), clean)
+			s.scanWhole(&alone, []byte(strings.Join(file, "\n")), newFileKind("a.yml"), nil)
+			if !reflect.DeepEqual(compared, alone) {
+				r.Fatalf("compared %+v, alone %+v", compared, alone)
+			}
+		}
+	})
 }
 
 // Real tokens are random, and the tests for placeholders must not mistake one in thousands for words.

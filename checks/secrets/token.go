@@ -22,19 +22,39 @@ func (p *pass) noteKeyword(n, at int, keyword string) {
 		return
 	}
 	if !r.apart {
-		p.addWindow(n, at, at)
-		return
+		p.addWindow(n, at)
+	} else if !slices.Contains(p.armed, n) {
+		p.armed = append(p.armed, n)
 	}
-	if slices.ContainsFunc(p.windows, func(w window) bool { return w.rule == n }) {
-		return
-	}
-	p.windows = append(p.windows, window{rule: n})
-	for start, end := r.run.find(p.text, 0); start >= 0; start, end = r.run.find(p.text, end) {
-		if r.open {
-			start, end = backward(p.text, start, maxToken, inLongToken), forward(p.text, end, len(p.text), inLongToken)
+}
+
+// noteLiterals does the same for the rules whose keyword is elsewhere in the text, by what their matches hold.
+func (p *pass) noteLiterals() {
+	var folded []byte
+	for _, n := range p.armed {
+		r := &tokenRules[n]
+		if start, _ := r.run.find(p.text, 0); start < 0 {
+			continue
 		}
-		if mentions(around(p.text, start-r.reach, end+r.reach), r.literals...) {
-			p.addWindow(n, start, end)
+		if folded == nil {
+			folded = fold(p.text)
+		}
+		var places []int
+		for _, literal := range r.literals {
+			want := fold([]byte(literal))
+			for at := 0; ; at++ {
+				i := bytes.Index(folded[at:], want)
+				if i < 0 {
+					break
+				}
+				if at += i; !p.isChance(at, at+len(want)) {
+					places = append(places, at)
+				}
+			}
+		}
+		slices.Sort(places)
+		for _, at := range places {
+			p.addWindow(n, at)
 		}
 	}
 }
@@ -47,12 +67,12 @@ func (p *pass) isChance(start, end int) bool {
 	return start-from >= 8 && to >= end && to-from >= enough && !isWordy(p.text[from:start])
 }
 
-// addWindow covers every match of rule n that touches text[from:to]. Windows
+// addWindow covers every match of rule n that holds text[at]. Windows
 // that overlap are joined, so that a rule reads no byte twice.
-func (p *pass) addWindow(n, from, to int) {
+func (p *pass) addWindow(n, at int) {
 	const margin = 32 // a keyword is reported a little after its start, and a match needs a byte on each side
 	r := &tokenRules[n]
-	w := window{n, max(from-r.reach-margin, 0), min(to+r.reach+margin, len(p.text))}
+	w := window{n, max(at-r.reach-margin, 0), min(at+r.reach+margin, len(p.text))}
 	i := slices.IndexFunc(p.windows, func(w window) bool { return w.rule == n })
 	if i >= 0 && w.end <= p.windows[i].end {
 		return
