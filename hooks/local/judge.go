@@ -29,6 +29,8 @@ type Lookup struct {
 	Remotes []string
 	// Commits are more keys to try: what the remote had before a force push.
 	Commits []checks.ObjectID
+	// Lacking says whether a report is worth a connection. By default, any that would not merge is.
+	Lacking func(*checks.Report) bool
 	// Always asks the remotes even when nothing is missing.
 	Always bool
 	// Given is evidence that the user named.
@@ -62,20 +64,17 @@ func (m *Machine) Judge(c *gate.Case, lookup Lookup) (*Outcome, error) {
 	if err := out.add(lookup.Given, true); err != nil {
 		return nil, err
 	}
-	// A push stops only on a block, but whatever others signed has to travel with a rewritten branch.
 	if lookup.Always || out.Report.Verdict.AtLeast(checks.NeedsApproval) {
 		if err := out.add(m.kept(), false); err != nil {
 			return nil, err
 		}
 	}
-	if len(lookup.Remotes) > 0 && (lookup.Always || out.mendable() && m.shared(c, lookup.Commits)) {
+	lacking := out.Report.Verdict.AtLeast(checks.NeedsApproval) && (lookup.Lacking == nil || lookup.Lacking(out.Report))
+	if len(lookup.Remotes) > 0 && (lookup.Always || lacking && m.shared(c, lookup.Commits)) {
 		return out, m.fetch(out, lookup)
 	}
 	return out, nil
 }
-
-// mendable reports whether anyone's evidence or approval could improve the verdict.
-func (o *Outcome) mendable() bool { return o.Report.Verdict.AtLeast(checks.NeedsApproval) }
 
 // add judges again with more bundles. Unless loud, those that are refused go unmentioned.
 func (o *Outcome) add(found refs.Found, loud bool) error {

@@ -23,8 +23,10 @@ func ReadFile(root, path string) ([]byte, error) {
 // It does not write through a link, which a clone could point anywhere.
 func WriteFile(root, path string, data []byte) error {
 	target := filepath.Join(root, filepath.FromSlash(path))
-	if info, err := os.Lstat(filepath.Dir(target)); err == nil && !info.IsDir() {
-		return checks.Failf(checks.Invalid, "make it an ordinary folder", "%s is not a folder", filepath.Dir(target))
+	for _, name := range []string{filepath.Dir(target), target} {
+		if info, err := os.Lstat(name); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return checks.Failf(checks.Invalid, "replace the link with what it points to", "%s is a symbolic link", name)
+		}
 	}
 	return safefile.Write(target, data, 0o644)
 }

@@ -61,8 +61,8 @@ type Request struct {
 	Branch string
 	// Remote is the remote being pushed to, by name; by default the branch's push remote.
 	Remote string
-	// Sending lists more commits to scan for secrets: those outside the change that a push also sends.
-	Sending []checks.ObjectID
+	// Sending, if set, lists the commits that a push sends. Those outside the change are scanned for secrets too.
+	Sending func() ([]checks.ObjectID, error)
 }
 
 // Case is one change with the rules that judge it.
@@ -184,8 +184,8 @@ func (c *Case) loadChange(source Source, base, head git.Commit) (err error) {
 }
 
 // commits reads what head has and the target lacks, after the others that are being sent.
-func (g *Gate) commits(target Target, base, head git.Commit, sending []checks.ObjectID) ([]checks.Commit, error) {
-	var ids []checks.ObjectID
+func (g *Gate) commits(target Target, base, head git.Commit, listSending func() ([]checks.ObjectID, error)) ([]checks.Commit, error) {
+	var ids, sending []checks.ObjectID
 	var err error
 	switch {
 	case !head.Exists():
@@ -195,6 +195,9 @@ func (g *Gate) commits(target Target, base, head git.Commit, sending []checks.Ob
 		ids = []checks.ObjectID{head.ID}
 	case head.ID != base.ID:
 		ids, err = g.Repo.RevList(string(head.ID), "^"+string(target.Tip.ID), "^"+string(cmp.Or(base.ID, target.Tip.ID)), "--")
+	}
+	if err == nil && listSending != nil {
+		sending, err = listSending()
 	}
 	if err != nil {
 		return nil, err

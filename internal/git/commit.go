@@ -99,8 +99,11 @@ func (r *Repo) MergeBase(a, b Commit) (Commit, error) {
 }
 
 // RevList returns the commits that `git rev-list args…` selects, oldest first.
-func (r *Repo) RevList(args ...string) ([]checks.ObjectID, error) {
-	out, err := r.Run(append([]string{"rev-list", "--topo-order", "--reverse"}, args...)...)
+func (r *Repo) RevList(args ...string) ([]checks.ObjectID, error) { return r.RevListInput("", args...) }
+
+// RevListInput is [Repo.RevList] with standard input.
+func (r *Repo) RevListInput(input string, args ...string) ([]checks.ObjectID, error) {
+	out, err := r.RunInput(strings.NewReader(input), append([]string{"rev-list", "--topo-order", "--reverse"}, args...)...)
 	if err != nil {
 		return nil, err
 	}

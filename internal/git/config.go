@@ -1,6 +1,7 @@
 package git
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -62,3 +63,23 @@ func (c Config) Subsections(section, name string) []string {
 
 // Remotes lists the configured remotes.
 func (c Config) Remotes() []string { return c.Subsections("remote", "url") }
+
+// PushURLs returns where a push to remote goes. What is not a remote's name is a URL already.
+func (r *Repo) PushURLs(remote string) ([]string, error) {
+	config, err := r.Config()
+	if err != nil || !slices.Contains(config.Remotes(), remote) {
+		return []string{remote}, err
+	}
+	urls, err := r.Line("remote", "get-url", "--push", "--all", "--", remote)
+	return strings.Split(urls, "\n"), err
+}
+
+// Version returns git's major and minor version as one number: 239 for 2.39.
+func (r *Repo) Version() (int, error) {
+	line, err := r.Line("version")
+	var major, minor int
+	if err == nil {
+		_, err = fmt.Sscanf(line, "git version %d.%d", &major, &minor)
+	}
+	return major*100 + minor, err
+}
