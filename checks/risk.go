@@ -1,5 +1,10 @@
 package checks
 
+import (
+	"fmt"
+	"strings"
+)
+
 // Risk is how much harm a mistake in the change could do.
 type Risk struct {
 	Level   Severity     `json:"level"` // low, medium, high or critical
@@ -34,6 +39,26 @@ type BlastRadius struct {
 	Importers []string `json:"importers"`        // direct ones
 	Tests     []string `json:"tests"`            // through any chain of imports, nearest first
 	Unread    int      `json:"unread,omitempty"` // files past a limit, whose imports are unknown
+}
+
+// Lines names up to most symbols, importers and tests, a line for each kind that has any. Every name passes through show.
+func (b *BlastRadius) Lines(most int, show func(string) string) (lines []string) {
+	add := func(label string, n int, name func(i int) string) {
+		names := make([]string, min(n, most))
+		for i := range names {
+			names[i] = show(name(i))
+		}
+		if n > most {
+			names = append(names, fmt.Sprintf("and %d more", n-most))
+		}
+		if n > 0 {
+			lines = append(lines, label+" "+strings.Join(names, ", "))
+		}
+	}
+	add("changes", len(b.Symbols), func(i int) string { return b.Symbols[i].Name })
+	add("imported by", len(b.Importers), func(i int) string { return b.Importers[i] })
+	add("reached by the tests in", len(b.Tests), func(i int) string { return b.Tests[i] })
+	return lines
 }
 
 // Symbol is a changed function or type.

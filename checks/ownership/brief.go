@@ -22,6 +22,7 @@ const (
 type Subject struct {
 	Change *checks.Change
 	Risk   checks.Risk
+	Blast  *checks.BlastRadius // may be nil
 	Source source.Settings
 	// Open lists the paths that need an owner, riskiest first.
 	Open []string

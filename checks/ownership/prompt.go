@@ -135,6 +135,12 @@ func (b *Brief) data() string {
 	for _, reason := range b.Reasons[:min(len(b.Reasons), mostListed)] {
 		fmt.Fprintf(&out, "- %s\n", strings.TrimSpace(text.Visible(reason.Message)+" "+Place(reason)))
 	}
+	if blast := b.subject.Blast; blast != nil && len(blast.Symbols)+len(blast.Importers)+len(blast.Tests) > 0 {
+		fmt.Fprintf(&out, "\nBlast radius (%s):\n", blast.Strength)
+		for _, line := range blast.Lines(mostListed/4, text.Visible) {
+			fmt.Fprintf(&out, "- %s\n", line)
+		}
+	}
 	if b.FollowUp {
 		out.WriteString("\nThe rest of this change already has an owner. Ask about the hunks marked \"not owned yet\".\n")
 	}

@@ -105,6 +105,7 @@ func TestSmallRiskyChangesAreGated(t *testing.T) {
 		{"cryptography", "a.py", "«|def digest(x):\n    return hashlib.md5(x)\n»"},
 		{"cryptography", "app.yml", "client:\n  verify_ssl: «true|false»\n"},
 		{"exposure", "a.py", "«|shutil.rmtree(folder)\n»"},
+		{"exposure", "a.py", "def f(name):\n«|    if '..' in name:\n        return None\n»    return load(name)\n"},
 		{"exposure", "a.js", "res.set('Access-Control-Allow-Origin', «site|'*'»)\n"},
 		{"input", "a.py", "def f(n):\n    db.run(«'SELECT a FROM b WHERE c = ?', n|f'SELECT a FROM b WHERE c = {n}'»)\n"},
 		{"input", "a.c", "int f(int n)\n{\n«\tif (n > MAX)\n\t\treturn -1;\n|»\treturn put(n);\n}\n"},

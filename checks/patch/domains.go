@@ -34,6 +34,7 @@ const (
 	wordPipe       = "«|»"
 	wordBackticks  = "«backticks»"
 	wordPrototype  = "«__proto__»"
+	wordParent     = "«..»"
 	wordStar       = "«*»"
 	wordQuery      = "«query»"
 	wordBuiltQuery = "«query-from-text»"
@@ -110,10 +111,12 @@ var domains = []domain{
 		hazards: `csrf exempt, csrf disable, csrf false, csrf enabled false, disable csrf, skip forgery protection, allow origin «*», allowed origin «*», origin «*»,
 			allowed host «*», allow all origin, allow any origin, cors true, web security false, chmod 777, chmod r 777, 0o777, run debug true, 0 0 0 0 0`,
 		strong: `cors, csrf, xsrf, forgery, ssrf, content security policy, csp, hsts, frame option, allow origin, allowed origin, trusted origin, check origin, origin header, header origin,
-			allowed host, trusted host, host check, trusted proxy, trusted proxies, trust proxy, forwarded for, rmtree, rm rf, "rm rf, rm r, remove dir all, os remove all, rimraf, rm sync,
+			allowed host, trusted host, host check, trusted proxy, trusted proxies, trust proxy, forwarded for, forwarded host, forwarded proto, rmtree, rm rf, "rm rf, rm r, remove dir all, os remove all, rimraf, rm sync,
 			chmod, chown, umask, send file, serve file, serve static, static serve, express static, file server, send from directory, safe join, secure filename,
-			path traversal, extractall, follow symlink, 0 0 0 0, rate limit, rate limiter, open redirect, safe url, safe redirect`,
-		weak:  "redirect, proxy, upload, listen(, unlink, os remove(, symlink, loopback, absolute url, origin, serve, open(, read file(",
+			path traversal, extractall, follow symlink, 0 0 0 0, rate limit, rate limiter, open redirect, safe url, safe redirect, safe path, is subpath, is relative to, commonpath, filepath is local,
+			contain «..», include «..», part «is» «..», «..» in, start with «..», starts with «..», path start with root, path starts with root,
+			path startswith root, path starts with base, path startswith base`,
+		weak:  `redirect, proxy, upload, listen(, unlink, os remove(, symlink, loopback, absolute url, origin, serve, open(, read file(`,
 		hints: "allowed, trusted, request args, request get, req query, req params, req body, params next, getenv, environ",
 	},
 	{

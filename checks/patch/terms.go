@@ -189,7 +189,7 @@ func appendToken(words []word, o *source.Outline, i int) []word {
 		if text == "|" {
 			return append(words, word{text: wordPipe, line: line})
 		}
-		if o.Is(i, " . ?. -> :: : = := => ( ) [ ] - -- ") {
+		if o.Is(i, " . ?. -> :: : = := => ( ) [ ] - -- ? @ ") {
 			return words
 		}
 	case source.Prose, source.Comment:
@@ -206,6 +206,9 @@ func appendString(words []word, o *source.Outline, i int) []word {
 	text, line := source.Unquote(o.At(i)), o.Line(i)
 	if o.At(i)[0] == '`' && (o.Language == source.Ruby || o.Language == source.PHP || o.Language == source.Perl) {
 		words = append(words, word{text: wordBackticks, line: line})
+	}
+	if text == ".." || text == "../" {
+		return append(words, word{text: wordParent, line: line})
 	}
 	if text == "*" {
 		return append(words, word{text: wordStar, line: line})

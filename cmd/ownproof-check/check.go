@@ -130,7 +130,12 @@ func (r *run) judge(ctx context.Context, env *cli.Env) (*checks.Report, error) {
 			}
 		}
 	}
-	return forge.Sum(all), nil
+	sum := forge.Sum(all)
+	if len(all) == 1 && sum.Risk.Level.AtLeast(checks.Medium) {
+		blast, notes := all[0].Case.BlastRadius()
+		sum.BlastRadius, sum.Notes = blast, append(sum.Notes, notes...)
+	}
+	return sum, nil
 }
 
 func (r *run) supplied() (forge.Supplied, error) {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/ownproof/ownproof/checks"
-	"github.com/ownproof/ownproof/checks/patch"
 	"github.com/ownproof/ownproof/hooks/local"
 	"github.com/ownproof/ownproof/internal/cli"
 	"github.com/ownproof/ownproof/internal/gate"
@@ -44,9 +43,8 @@ func patchCommand() *cli.Command {
 			view := checks.PatchReport{Target: r.Target, Base: r.Base, Head: r.Head, Files: r.Files, Result: r.Result, Risk: r.Risk, Tests: r.Tests, Notes: c.Notes}
 			view.Findings = slices.DeleteFunc(view.Findings, func(f checks.Finding) bool { return f.Rule.Family() != checks.FamilyTest })
 			if !noBlast {
-				if view.BlastRadius, err = patch.Blast(c.Change, c.Rules.Risk); err != nil {
-					return cli.Reply{}, err
-				}
+				blast, notes := c.BlastRadius()
+				view.BlastRadius, view.Notes = blast, slices.Concat(view.Notes, notes)
 			}
 			verdict := checks.Pass
 			for _, f := range view.Findings {

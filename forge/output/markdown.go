@@ -75,6 +75,11 @@ func (p *page) facts(r *checks.Report) {
 		risk += "; " + prose(r.Risk.Reasons[0].Message)
 	}
 	p.linef("- **Risk:** %s", risk)
+	if b := r.BlastRadius; b != nil {
+		if lines := b.Lines(3, code); len(lines) > 0 {
+			p.linef("- **Blast radius** (%s): %s", b.Strength, strings.Join(lines, "; "))
+		}
+	}
 	p.linef("- **Tests:** %s", prose(cmp.Or(r.Tests.Summary, string(r.Tests.Status))))
 	p.linef("- **Ownership:** %s", prose(render.Ownership(r.Ownership)))
 	p.nested(len(r.Ownership.Statements), func(i int) string {

@@ -32,6 +32,7 @@ func Begin(m *local.Machine, judged *local.Outcome, count int) (*Quiz, error) {
 	subject := ownership.Subject{
 		Change: c.Change, Risk: report.Risk, Source: c.Rules.Config.Risk.Settings, Open: open, Questions: count, Exactly: count > 0,
 	}
+	subject.Blast, _ = c.BlastRadius()
 	if count == 0 {
 		subject.Questions = settings.Questions(report.Risk.Level)
 	}

@@ -19,6 +19,7 @@ func (p *Printer) Report(r *checks.Report) {
 		p.Row("tests", cmp.Or(r.Tests.Summary, string(r.Tests.Status)))
 		p.Uncovered(r.Tests.Coverage)
 		p.Row("ownership", Ownership(r.Ownership))
+		p.BlastRadius(r.BlastRadius)
 	}
 	p.Capabilities(r.Capabilities)
 	p.Dependencies(r.Dependencies)

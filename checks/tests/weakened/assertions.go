@@ -171,11 +171,24 @@ func (t *test) isDefused(s source.Statement, offset int) bool {
 	return false
 }
 
-// callsMoreThan reports whether t calls something that old did not, which may do the asserting.
+// helpers names the functions declared inside t.
+func (t *test) helpers() set {
+	names := set{}
+	offset, statements := t.body()
+	for i, s := range statements {
+		if t.defines(offset + i) {
+			names[t.Definitions[s.Definition].Name] = true
+		}
+	}
+	return names
+}
+
+// callsMoreThan reports whether t calls something that old did not, or held within itself, which may do the asserting.
 func (t *test) callsMoreThan(old *test) bool {
+	was, is := old.helpers(), t.helpers()
 	for i := t.Body; i < t.End; i++ {
 		name := t.At(i)
-		if t.KindAt(i) == source.Word && t.Is(i+1, " ( ! ") && !old.words()[name] && !source.IsKeyword(name) &&
+		if t.KindAt(i) == source.Word && t.Is(i+1, " ( ! ") && (!old.words()[name] || was[name] && !is[name]) && !source.IsKeyword(name) &&
 			!isOneOf(strings.ToLower(name), "print", "println", "printf", "log", "logf", "puts", "writeline", "debug", "info", "warn", "dbg") {
 			return true
 		}

@@ -141,13 +141,19 @@ func (t *test) readBodyMarks() {
 		}
 		rule, conditional := t.callMark(start)
 		if n > 0 && t.At(start) == "return" && statements[n-1].Parent < offset && n < len(statements) &&
-			statements[n].Parent == statements[n-1].Parent && !t.Is(statements[n].First, " } function ") && !t.hasModifier(statements[n-1]) {
+			statements[n].Parent == statements[n-1].Parent && t.At(statements[n].First) != "}" && !t.defines(offset+n) && !t.hasModifier(statements[n-1]) {
 			rule = &testSkipped
 		}
 		if rule != nil {
 			t.mark(rule, start, conditional || n > 0 && (t.isGuarded(statements[n-1], offset) || t.hasModifier(statements[n-1])))
 		}
 	}
+}
+
+// defines reports whether statement i declares a function or a type, which works from anywhere in its block.
+func (t *test) defines(i int) bool {
+	d := t.Statements[i].Definition
+	return d != source.None && t.Definitions[d].Statement == i
 }
 
 // callMark reads the call that starts at token i.

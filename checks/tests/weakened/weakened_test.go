@@ -87,6 +87,7 @@ func TestOneEdit(t *testing.T) {
 		{"spec/shop_spec.rb", "  it", "  xit", "test-skipped!"},
 		{"spec/shop_spec.rb", "    expect", "    skip 'later'\n    expect", "test-skipped!"},
 		{"spec/shop_spec.rb", "    expect", "    skip if jruby?\n    expect", "test-skipped"},
+		{"ShopTests.cs", "Total());\n", "Total());\n    return;\n    int Total() {\n      return Shop.Total();\n    }\n", ""},
 		{"ShopTests.cs", "[Fact]", "[Fact(Skip = \"later\")]", "test-skipped!"},
 
 		{js, "it(", "it.only(", "test-focused!"},
