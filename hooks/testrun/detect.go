@@ -121,6 +121,11 @@ func (p project) read(name string) string {
 	return string(content)
 }
 
+// mentions reports whether any of the files holds the text.
+func (p project) mentions(text string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(p.read(name), text) })
+}
+
 func (p project) has(name string) bool {
 	e, err := p.tree.Find(p.dir + name)
 	*p.err = cmp.Or(*p.err, err)

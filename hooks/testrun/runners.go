@@ -13,6 +13,9 @@ const (
 	lcovFile  = tests.OutPrefix + "lcov.info"
 )
 
+// Turning coverage on must not turn on a threshold that the project's own test
+// command leaves off, so each runner's is set aside unless that command measures already.
+
 func goSuite(p project) tests.Suite {
 	if !p.holds("*_test.go") {
 		return tests.Suite{}
@@ -39,8 +42,12 @@ func pytestSuite(p project) tests.Suite {
 	case p.inherits("poetry.lock"):
 		start += `command -v poetry >/dev/null && py="poetry run python"; `
 	}
+	measure := "--cov --cov-fail-under=0 "
+	if p.mentions("--cov", "pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini") {
+		measure = ""
+	}
 	return tests.Suite{
-		Command: start + `$py -c "import pytest_cov" 2>/dev/null && set -- --cov --cov-report="xml:$OWNPROOF_OUT/coverage.xml"; ` +
+		Command: start + `$py -c "import pytest_cov" 2>/dev/null && set -- ` + measure + `--cov-report="xml:$OWNPROOF_OUT/coverage.xml"; ` +
 			`COVERAGE_FILE="$OWNPROOF_OUT/.coverage" ` + pytest,
 		Prove:       start + pytest + " --continue-on-collection-errors",
 		RunnerFiles: []string{"pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg"},
@@ -69,7 +76,7 @@ func mavenSuite(p project) tests.Suite {
 	if p.has("mvnw") {
 		suite.Command, suite.RunnerFiles = "./mvnw -B test", append(suite.RunnerFiles, "mvnw")
 	}
-	if strings.Contains(p.read("pom.xml"), "jacoco-maven-plugin") {
+	if p.mentions("jacoco-maven-plugin", "pom.xml") {
 		suite.Command += " org.jacoco:jacoco-maven-plugin:report"
 		suite.Coverage = []string{"**/target/site/jacoco/jacoco.xml"}
 	}
@@ -85,7 +92,7 @@ func gradleSuite(p project) tests.Suite {
 	if p.has("gradlew") {
 		suite.Command, suite.RunnerFiles = "./gradlew cleanTest test", []string{"gradlew"}
 	}
-	if build := p.read("build.gradle") + p.read("build.gradle.kts"); strings.Contains(build, "jacocoTestReport") && strings.Contains(build, "xml.required") {
+	if p.mentions("jacocoTestReport", "build.gradle", "build.gradle.kts") && p.mentions("xml.required", "build.gradle", "build.gradle.kts") {
 		suite.Command += " cleanJacocoTestReport jacocoTestReport"
 		suite.Coverage = []string{"**/build/reports/jacoco/test/*.xml"}
 	}
@@ -110,23 +117,15 @@ func nodeSuite(p project) tests.Suite {
 	// Options reach only the last command of a script, so only that one's runner can be set up.
 	last := strings.Fields(script[strings.LastIndexAny(script, "&;|")+1:])
 	uses := func(word string) bool { return slices.Contains(last, word) }
+	measures := strings.Contains(script, "--coverage")
 	switch {
 	case uses("vitest"):
 		if !uses("--run") {
 			passOn += " --run"
 		}
-		suite.Prove = passOn + ` --reporter=default --reporter=junit --outputFile.junit="$OWNPROOF_OUT/junit.xml" "$@"`
-		suite.Command = `for p in v8 istanbul; do node -e "require.resolve('@vitest/coverage-$p')" 2>/dev/null && ` +
-			`set -- --coverage.enabled --coverage.provider=$p --coverage.reporter=lcovonly --coverage.reportsDirectory="$OWNPROOF_OUT/coverage" && break; done; ` +
-			suite.Prove
-		suite.Reports, suite.Coverage = []string{junitFile}, []string{tests.OutPrefix + "coverage/lcov.info"}
-		suite.RunnerFiles = append(suite.RunnerFiles, "vitest.{config,workspace}.*")
+		setUpVitest(&suite, p, passOn, measures)
 	case uses("jest"):
-		passOn += ` --json --outputFile="$OWNPROOF_OUT/jest.json"`
-		suite.Command = passOn + ` --coverage --coverageReporters=lcovonly --coverageDirectory="$OWNPROOF_OUT"`
-		suite.Prove = passOn + ` --runTestsByPath "$@"`
-		suite.Reports, suite.Coverage = []string{tests.OutPrefix + "jest.json"}, []string{lcovFile}
-		suite.RunnerFiles = append(suite.RunnerFiles, "jest.config.*")
+		setUpJest(&suite, p, passOn, measures)
 	case uses("mocha") && !uses("-R") && !strings.Contains(script, "--reporter"):
 		suite.Command, suite.Reports = passOn+" --reporter tap", []string{tests.Stdout}
 		suite.RunnerFiles = append(suite.RunnerFiles, ".mocharc.*")
@@ -142,4 +141,34 @@ func nodeSuite(p project) tests.Suite {
 		}
 	}
 	return suite
+}
+
+func setUpVitest(suite *tests.Suite, p project, passOn string, measures bool) {
+	thresholds := ""
+	if !measures && p.mentions("thresholds", "vitest.config.ts", "vitest.config.js", "vitest.config.mts", "vitest.config.mjs", "vite.config.ts", "vite.config.js") {
+		thresholds = ` --coverage.thresholds.lines=0 --coverage.thresholds.functions=0 --coverage.thresholds.branches=0` +
+			` --coverage.thresholds.statements=0 --coverage.thresholds.autoUpdate=false`
+	}
+	enable := "--coverage.enabled "
+	if measures {
+		enable = ""
+	}
+	suite.Prove = passOn + ` --reporter=default --reporter=junit --outputFile.junit="$OWNPROOF_OUT/junit.xml" "$@"`
+	suite.Command = `for p in v8 istanbul; do node -e "require.resolve('@vitest/coverage-$p')" 2>/dev/null && ` +
+		`set -- ` + enable + `--coverage.provider=$p --coverage.reporter=lcovonly --coverage.reportsDirectory="$OWNPROOF_OUT/coverage"` +
+		thresholds + ` && break; done; ` +
+		suite.Prove
+	suite.Reports, suite.Coverage = []string{junitFile}, []string{tests.OutPrefix + "coverage/lcov.info"}
+	suite.RunnerFiles = append(suite.RunnerFiles, "vitest.{config,workspace}.*")
+}
+
+func setUpJest(suite *tests.Suite, p project, passOn string, measures bool) {
+	passOn += ` --json --outputFile="$OWNPROOF_OUT/jest.json"`
+	suite.Command = passOn + ` --coverage --coverageReporters=lcovonly --coverageDirectory="$OWNPROOF_OUT"`
+	if !measures && p.mentions("coverageThreshold", "package.json", "jest.config.js", "jest.config.ts", "jest.config.mjs", "jest.config.cjs", "jest.config.json") {
+		suite.Command += ` --coverageThreshold={}`
+	}
+	suite.Prove = passOn + ` --runTestsByPath "$@"`
+	suite.Reports, suite.Coverage = []string{tests.OutPrefix + "jest.json"}, []string{lcovFile}
+	suite.RunnerFiles = append(suite.RunnerFiles, "jest.config.*")
 }

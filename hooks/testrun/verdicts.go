@@ -29,8 +29,19 @@ func compare(changed []changedTest, with, without trial, reported bool) []Proof 
 		return []Proof{compareWhole(with, without)}
 	}
 	before := map[caseKey][]results.Case{}
+	var teardowns []results.Case
 	for _, c := range without.cases {
-		before[keyOf(c)] = append(before[keyOf(c)], c)
+		// A shared fixture that breaks without the change fails every test, which proves none of them.
+		if strings.HasPrefix(c.Detail, "failed on teardown") {
+			teardowns = append(teardowns, c)
+		} else {
+			before[keyOf(c)] = append(before[keyOf(c)], c)
+		}
+	}
+	for _, c := range teardowns {
+		if c.Status = results.Passed; before[keyOf(c)] == nil {
+			before[keyOf(c)] = []results.Case{c}
+		}
 	}
 	var proofs []Proof
 	claimed := map[caseKey]bool{}
@@ -50,12 +61,15 @@ func compare(changed []changedTest, with, without trial, reported bool) []Proof 
 		}
 		proofs = append(proofs, p)
 	}
+	if slices.ContainsFunc(proofs, func(p Proof) bool { return p.Status == Proves }) {
+		return proofs
+	}
 	// A test also changes through its table, its fixtures or its helpers.
 	for _, c := range with.cases {
 		parent, _, _ := strings.Cut(c.Name, "/")
 		key := keyOf(c)
 		if failure, failed := find(before[key], results.Failed); failed && c.Status == results.Passed && !claimed[key] &&
-			!claimed[caseKey{key.group, parent}] && !failure.Unloaded && missingDependency(failure.Detail) == "" {
+			!claimed[caseKey{key.group, parent}] && isOwnFailure(failure) {
 			claimed[key] = true
 			proofs = append(proofs, Proof{Name: c.Name, Status: Proves, Reason: provesReason})
 		}
@@ -68,6 +82,11 @@ func compare(changed []changedTest, with, without trial, reported bool) []Proof 
 		proofs = append(proofs, whole)
 	}
 	return proofs
+}
+
+// isOwnFailure reports whether a test got as far as its own code, with all it needs installed.
+func isOwnFailure(c results.Case) bool {
+	return !c.Unloaded && !strings.HasPrefix(c.Detail, "failed on setup") && missingDependency(c.Detail) == ""
 }
 
 func find(cases []results.Case, status results.Status) (results.Case, bool) {
@@ -93,13 +112,15 @@ func (t changedTest) compare(now, then []results.Case, with, without trial) (Pro
 		return Inconclusive, "it is skipped"
 	case t.inline:
 		return Inconclusive, "it stands in a source file, so it cannot run without the change"
-	case failed && missingDependency(failedThen.Detail) == "":
+	case failed && isOwnFailure(failedThen):
 		return Proves, provesReason
 	case passedThen && !failed:
 		return PassesOnBoth, bothReason
 	case t.uses != "" && (failed || without.didNotLoad()):
 		// It passed with the same dependencies, so what it lacks is the change's own code.
 		return Proves, "does not build or load without the change, which adds " + t.uses
+	case failed && missingDependency(failedThen.Detail) == "":
+		return Inconclusive, "its set-up fails without the change, so it never ran"
 	case failed:
 		return Inconclusive, "a dependency is missing without the change: " + missingDependency(failedThen.Detail)
 	}
