@@ -99,7 +99,7 @@ func TestSuiteComesFromTheTarget(t *testing.T) {
 	r.write(".ownproof/config.toml", "version = 1\n"+suiteTable("unit", "true", "")).commit("Swap")
 	r.ownproof("test", "--config", ".ownproof/config.toml").exits(0)
 	r.testStatus(checks.TestsMissing)
-	r.ownproof("test").exits(1).says("exit status 3", "the suites are those of origin/main")
+	r.ownproof("test").exits(1).says("exit status 3", "the suites are the target's")
 	r.testStatus(checks.TestsFailed)
 }
 

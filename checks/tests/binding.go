@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/ownproof/ownproof/checks"
 )
 
@@ -26,12 +28,17 @@ func (s Scope) Bind(change *checks.Change, spare []checks.Entry) (checks.TestedC
 	for _, f := range files[:min(len(files), maxSample)] {
 		tested.Sample = append(tested.Sample, checks.TestedFile{Path: f.Path, Blob: f.New.ID})
 	}
-	entries, err := change.Head.List("")
-	if err != nil {
-		return tested, err
-	}
-	tested.Content = s.contentDigest(entries, tested.Spare)
-	tested.Patch, err = checks.DigestFiles(files)
+	var group errgroup.Group
+	group.Go(func() error {
+		entries, err := change.Head.List("")
+		tested.Content = s.contentDigest(entries, tested.Spare)
+		return err
+	})
+	group.Go(func() (err error) {
+		tested.Patch, err = checks.DigestFiles(files)
+		return err
+	})
+	err := group.Wait()
 	return tested, err
 }
 

@@ -64,34 +64,38 @@ func testCommand() *cli.Command {
 
 // openWorkspace takes stock of the work tree, with the target's suites. Until the target has rules, it uses the work tree's.
 func openWorkspace(ctx context.Context, env *cli.Env, base string) (*local.Machine, *testrun.Workspace, error) {
-	// Only the base and the rules are wanted, and the index is the one source that exists before a first commit.
-	m, c, err := loadCase(ctx, env, gate.Request{Base: base, Source: gate.Staged})
+	g, err := openGate(ctx, env)
 	if err != nil {
 		return nil, nil, err
 	}
-	var from git.Commit
-	if c.Change.BaseID != "" {
-		if from, err = m.Repo.Resolve(string(c.Change.BaseID)); err != nil {
-			return nil, nil, err
+	var rules *gate.Rules
+	w, err := testrun.OpenWhile(g.Repo, func() (start git.Commit, _ tests.Settings, err error) {
+		if start, rules, err = g.Footing(base); err != nil {
+			return start, tests.Settings{}, err
 		}
+		return start, rules.Tests, nil
+	})
+	if err != nil {
+		return nil, nil, err
 	}
-	w, err := testrun.Open(m.Repo, from, c.Rules.Tests)
+	applyOutput(env, rules.Config.Output)
+	m, err := local.Open(ctx, g)
 	if err != nil {
 		return nil, nil, err
 	}
 	w.Stdout, w.Stderr = env.ChildOutput(), os.Stderr
-	if env.ConfigFile != "" || c.Rules.Adopted && w.Change().File(config.Path) == nil {
+	if env.ConfigFile != "" || rules.Adopted && w.Change().File(config.Path) == nil {
 		return m, w, nil
 	}
 	proposed, err := m.RulesIn(w.Change().Head)
 	switch {
-	case c.Rules.Adopted && len(w.Settings.Suites) > 0:
+	case rules.Adopted && len(w.Settings.Suites) > 0:
 		if err == nil && !reflect.DeepEqual(proposed.Tests.Suites, w.Settings.Suites) {
-			env.Err.Linef("note: the suites are those of %s; `--config %s` tries your edit", c.Target.Name, config.Path)
+			env.Err.Linef("note: the suites are the target's; `--config %s` tries your edit", config.Path)
 		}
 	case err != nil:
 		return nil, nil, err
-	case len(proposed.Tests.Suites) > 0 || !c.Rules.Adopted:
+	case len(proposed.Tests.Suites) > 0 || !rules.Adopted:
 		w.Settings = proposed.Tests
 	}
 	return m, w, nil

@@ -1,11 +1,13 @@
 package testrun
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/ownproof/ownproof/checks"
@@ -39,21 +41,38 @@ type state struct {
 // Open takes stock of the work tree of repo. Receipts describe it as a change
 // from where HEAD left target, which may be the zero Commit.
 func Open(repo *git.Repo, target git.Commit, settings tests.Settings) (*Workspace, error) {
-	w := &Workspace{Settings: settings, Stdout: io.Discard, Stderr: io.Discard, Env: git.ScrubbedEnv(), repo: repo}
-	var err error
+	return OpenWhile(repo, func() (git.Commit, tests.Settings, error) {
+		head, err := repo.Lookup("HEAD")
+		if err != nil {
+			return head, settings, err
+		}
+		base, err := repo.MergeBase(target, head)
+		return base, settings, err
+	})
+}
+
+// OpenWhile is [Open] for a caller that has yet to find the base and the settings. The work tree is read meanwhile.
+func OpenWhile(repo *git.Repo, load func() (base git.Commit, _ tests.Settings, _ error)) (*Workspace, error) {
+	w := &Workspace{Stdout: io.Discard, Stderr: io.Discard, Env: git.ScrubbedEnv(), repo: repo}
+	var (
+		reading     sync.WaitGroup
+		snapshot    *git.Snapshot
+		snapshotErr error
+		err         error
+	)
+	reading.Go(func() { snapshot, snapshotErr = w.snapshot() })
+	if w.base, w.Settings, err = load(); err == nil {
+		w.head, err = repo.Lookup("HEAD")
+	}
+	reading.Wait()
+	if err := cmp.Or(err, snapshotErr); err != nil {
+		return nil, err
+	}
 	if w.layout, err = repo.Layout(); err != nil {
 		return nil, err
 	}
-	if w.head, err = repo.Lookup("HEAD"); err != nil {
-		return nil, err
-	}
-	if target.Exists() && w.head.Exists() {
-		if w.base, err = repo.MergeBase(target, w.head); err != nil {
-			return nil, err
-		}
-	}
 	w.loadOutputs()
-	w.now, err = w.look()
+	w.now, err = w.compare(snapshot)
 	return w, err
 }
 
@@ -70,17 +89,22 @@ func (w *Workspace) Touched() []tests.Suite {
 	})
 }
 
-func (w *Workspace) look() (s state, err error) {
-	s.snapshot, err = w.repo.Snapshot(func(file string) bool {
+func (w *Workspace) snapshot() (*git.Snapshot, error) {
+	return w.repo.Snapshot(func(file string) bool {
 		return !strings.Contains("/"+file, "/node_modules/") && !strings.Contains(file, "/site-packages/")
 	})
-	if err != nil {
+}
+
+func (w *Workspace) compare(snapshot *git.Snapshot) (s state, err error) {
+	s.snapshot = snapshot
+	repo := snapshot.Repo
+	if snapshot.Head.Tree == w.head.Tree {
+		repo = w.repo // it has all the objects, and a reader running
+	}
+	if s.change, err = repo.Change(w.base, snapshot.Head); err != nil {
 		return s, err
 	}
-	if s.change, err = s.snapshot.Repo.Change(w.base, s.snapshot.Head); err != nil {
-		return s, err
-	}
-	s.uncommitted, err = s.snapshot.Repo.Change(w.head, s.snapshot.Head)
+	s.uncommitted, err = repo.Change(w.head, snapshot.Head)
 	return s, err
 }
 
@@ -120,7 +144,11 @@ func (w *Workspace) start(scope tests.Scope, s state, written []checks.Entry) (R
 // wrote and that may be committed with it, and those that were edited under it.
 func (w *Workspace) settle(scope tests.Scope) (written []checks.Entry, edited []string, err error) {
 	before := w.now
-	if w.now, err = w.look(); err != nil || w.now.snapshot.Head.Tree == before.snapshot.Head.Tree {
+	snapshot, err := w.snapshot()
+	if err != nil || snapshot.Head.Tree == before.snapshot.Head.Tree {
+		return nil, nil, err
+	}
+	if w.now, err = w.compare(snapshot); err != nil {
 		return nil, nil, err
 	}
 	// Each snapshot has its own objects, so they are compared through their differences from HEAD.

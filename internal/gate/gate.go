@@ -121,6 +121,26 @@ func (g *Gate) Load(request Request) (*Case, error) {
 	return c, nil
 }
 
+// Footing finds where the work tree's change starts and the target's rules, without reading the change.
+func (g *Gate) Footing(base string) (git.Commit, *Rules, error) {
+	request := Request{Base: base, Source: Worktree}
+	head, err := g.head(request)
+	if err != nil {
+		return head, nil, err
+	}
+	c := &Case{Repo: g.Repo}
+	if c.Target, err = g.Target(request, head); err != nil {
+		return head, nil, err
+	}
+	c.Target.Name = "its target"
+	start, err := c.base(head)
+	if err != nil {
+		return start, nil, err
+	}
+	rules, err := g.targetRules(c.Target)
+	return start, rules, err
+}
+
 // head returns the zero Commit only for uncommitted work before the first commit.
 func (g *Gate) head(request Request) (git.Commit, error) {
 	if request.Head != "" {
