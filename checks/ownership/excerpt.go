@@ -116,7 +116,8 @@ func excerptsOf(file *checks.File, edit *checks.Edit) []*Excerpt {
 			run = append(run, Line{Kind: Context, Old: oldAt + i, New: newAt + i})
 		}
 	}
-	for i, h := range edit.Hunks {
+	hunks := slid(edit)
+	for i, h := range hunks {
 		if len(run) == 0 {
 			n := min(contextLines, h.OldStart)
 			context(h.OldStart-n, h.NewStart-n, n)
@@ -127,8 +128,8 @@ func excerptsOf(file *checks.File, edit *checks.Edit) []*Excerpt {
 		for at := h.NewStart; at < h.NewEnd; at++ {
 			run = append(run, Line{Kind: Added, New: at + 1})
 		}
-		if i+1 < len(edit.Hunks) && edit.Hunks[i+1].OldStart-h.OldEnd <= 2*contextLines {
-			context(h.OldEnd, h.NewEnd, edit.Hunks[i+1].OldStart-h.OldEnd)
+		if i+1 < len(hunks) && hunks[i+1].OldStart-h.OldEnd <= 2*contextLines {
+			context(h.OldEnd, h.NewEnd, hunks[i+1].OldStart-h.OldEnd)
 			continue
 		}
 		context(h.OldEnd, h.NewEnd, min(contextLines, len(edit.Old)-h.OldEnd))
@@ -142,6 +143,23 @@ func excerptsOf(file *checks.File, edit *checks.Edit) []*Excerpt {
 		e.Path = text.Visible(file.Path)
 	}
 	return excerpts
+}
+
+// slid moves down each added or removed block that starts by closing the one
+// above it. That is the same edit, drawn where a person would have made it.
+func slid(edit *checks.Edit) []checks.Hunk {
+	hunks := slices.Clone(edit.Hunks)
+	for i := range hunks {
+		h, limit := &hunks[i], len(edit.Old)
+		if i+1 < len(hunks) {
+			limit = hunks[i+1].OldStart
+		}
+		for (h.OldStart == h.OldEnd || h.NewStart == h.NewEnd) && h.OldEnd < limit &&
+			edit.Old[h.OldStart] == edit.New[h.NewStart] && strings.Trim(edit.Old[h.OldStart], "}]);, \t\r\n") == "" {
+			*h = checks.Hunk{OldStart: h.OldStart + 1, OldEnd: h.OldEnd + 1, NewStart: h.NewStart + 1, NewEnd: h.NewEnd + 1}
+		}
+	}
+	return hunks
 }
 
 func noteOn(file *checks.File, edit *checks.Edit) string {

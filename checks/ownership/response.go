@@ -116,7 +116,7 @@ func unwrap(response []byte) []byte {
 		}
 		at += len(line) + 1
 	}
-	start, end := bytes.IndexAny(response[from:to], "{["), bytes.LastIndexAny(response[from:to], "}]")
+	start, end := bytes.IndexByte(response[from:to], '{'), bytes.LastIndexByte(response[from:to], '}')
 	if start < 0 || end < start {
 		return response
 	}
@@ -134,7 +134,7 @@ func (r *review) parse(response []byte) []Question {
 		root, err = doc.JSON(unwrap(response))
 	}
 	if err != nil {
-		r.failf("The response is not valid JSON (%v); send one JSON object, and escape quotes and backslashes in strings.", err)
+		r.failf("The response is not valid JSON (%v); send one object with \"quiz\" and \"questions\", and escape quotes and backslashes in strings.", err)
 		return nil
 	}
 	if root.Get("questions").Kind() != doc.List {

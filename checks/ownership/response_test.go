@@ -34,7 +34,7 @@ func TestAResponseAsItIsReallySaved(t *testing.T) {
 		"clean":          clean,
 		"fenced":         "```json\n" + clean + "\n```\n",
 		"talk and fence": "Here are the {five} questions [as asked]:\n\n```\n" + clean + "\n```\nSay {more} if needed.",
-		"talk":           "Sure!\n" + clean + "\nDone.",
+		"talk":           "Sure [1]!\n" + clean + "\nDone [2].",
 		"Windows":        "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"PowerShell":     must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)),
 		"comments":       "// quiz\n" + strings.Replace(clean, "\n  ]", ",\n  ]", 1),

@@ -1,6 +1,7 @@
 package quiz
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -104,7 +105,9 @@ func (f folder) responsePath() string {
 
 func (f folder) writePrompt(prompt string) error {
 	f.sweep()
-	return errors.Join(safefile.Write(f.promptPath(), []byte(prompt), 0o600), os.MkdirAll(filepath.Dir(f.responsePath()), 0o700))
+	responses := filepath.Dir(f.responsePath())
+	// Chmod fails on a folder that another user of the machine made first.
+	return cmp.Or(safefile.Write(f.promptPath(), []byte(prompt), 0o600), os.MkdirAll(responses, 0o700), os.Chmod(responses, 0o700))
 }
 
 func (f folder) writePaper(p *paper) error {
