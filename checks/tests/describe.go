@@ -78,6 +78,21 @@ func DescribeCoverageState(state checks.CoverageState) string {
 	}
 }
 
+// Annotations gives a finding for each stretch of changed lines that did not run, to mark it on a forge.
+func Annotations(c *checks.PatchCoverage) []checks.Finding {
+	var marks []checks.Finding
+	uncovered := rule(Uncovered)
+	for _, file := range c.Lacking() {
+		for i, lines := range file.Uncovered {
+			message := "Changed " + DescribeUncovered(checks.FileCoverage{Uncovered: file.Uncovered[i : i+1], Gap: file.Gap}) + "."
+			mark := uncovered.Finding(file.Path, lines[0], message, strconv.Itoa(i))
+			mark.EndLine, mark.Effect = lines[1], checks.EffectAllow
+			marks = append(marks, mark)
+		}
+	}
+	return marks
+}
+
 // DescribeUncovered gives "lines 3-5, 9 did not run", with the reason where there is more to say.
 func DescribeUncovered(f checks.FileCoverage) string {
 	parts := make([]string, len(f.Uncovered))

@@ -190,6 +190,9 @@ func TestCoverageFollowsARebase(t *testing.T) {
 	if len(findings) != 1 || findings[0].Rule != tests.LowCoverage || !findings[0].Serious {
 		t.Errorf("got %+v", findings)
 	}
+	if marks := tests.Annotations(got.Coverage); len(marks) != 1 || marks[0].Line != 9 || marks[0].Message != "Changed line 9 did not run." {
+		t.Errorf("got %+v", marks)
+	}
 }
 
 func TestWithholdingNeverHelps(t *testing.T) {

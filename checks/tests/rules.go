@@ -9,6 +9,7 @@ const (
 	LowCoverage   checks.RuleID = "OWNPROOF-TEST-003"
 	BadCoverage   checks.RuleID = "OWNPROOF-TEST-004"
 	RunnerChanged checks.RuleID = "OWNPROOF-TEST-005"
+	Uncovered     checks.RuleID = "OWNPROOF-TEST-006"
 )
 
 // Rules lists the rules about test evidence.
@@ -40,6 +41,11 @@ func Rules() []checks.Rule {
 		Fix:     "Have a maintainer read the change and run `ownproof approve`.",
 		Before:  `"scripts": {"test": "exit 0"}`,
 		After:   `"scripts": {"test": "vitest run"}`,
+	}, {
+		ID: Uncovered, Name: "uncovered-lines", Severity: checks.Info,
+		Summary: "Changed lines did not run in any test. This marks them on the forge, and never affects a verdict.",
+		Why:     "A reviewer cannot lean on the tests for these lines.",
+		Fix:     "Add a test that reaches them.",
 	}}
 }
 

@@ -63,13 +63,15 @@ func (h *Host) Publish(ctx context.Context, outcome output.Outcome, channels for
 
 func annotations(outcome output.Outcome) []*gh.CheckRunAnnotation {
 	var marks []*gh.CheckRunAnnotation
-	for _, f := range outcome.Open() {
+	for _, f := range outcome.Marks() {
 		if f.Path == "" || len(marks) == maxAnnotations {
 			continue
 		}
 		level := "warning"
 		if output.Stopping(f) {
 			level = "failure"
+		} else if f.Effect == checks.EffectAllow {
+			level = "notice"
 		}
 		start, end := output.Lines(f)
 		marks = append(marks, &gh.CheckRunAnnotation{

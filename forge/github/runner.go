@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/forge/output"
 	"github.com/ownproof/ownproof/internal/text"
 )
@@ -31,10 +32,12 @@ func (h *Host) annotate(outcome output.Outcome, posted bool) {
 	if outcome.Report == nil {
 		command("error", "", "Ownproof could not check this change", text.Visible(outcome.Problem)+"\nNext: "+text.Visible(outcome.Hint))
 	}
-	for _, f := range outcome.Open() {
+	for _, f := range outcome.Marks() {
 		level, place := "warning", ""
 		if output.Stopping(f) {
 			level = "error"
+		} else if f.Effect == checks.EffectAllow {
+			level = "notice"
 		}
 		if f.Path != "" {
 			start, end := output.Lines(f)

@@ -27,7 +27,7 @@ type qualityIssue struct {
 // CodeQuality is the outcome as a GitLab Code Quality report.
 func (o Outcome) CodeQuality() ([]byte, error) {
 	issues, seen := []qualityIssue{}, map[checks.Fingerprint]int{}
-	open := o.Open()
+	open := o.Marks()
 	if o.Report == nil {
 		// An empty report would show as "no issues".
 		rule := checks.Rule{ID: "ownproof", Severity: checks.Critical}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/checks/tests"
 	"github.com/ownproof/ownproof/internal/render"
 	"github.com/ownproof/ownproof/internal/text"
 )
@@ -60,6 +61,14 @@ func (o Outcome) Open() []checks.Finding {
 		return cmp.Or(cmp.Compare(weight(b.Effect), weight(a.Effect)), cmp.Compare(b.Severity.Rank(), a.Severity.Rank()))
 	})
 	return open
+}
+
+// Marks returns what to show beside the code: the open findings, then the changed lines that no test ran.
+func (o Outcome) Marks() []checks.Finding {
+	if o.Report == nil {
+		return nil
+	}
+	return append(o.Open(), tests.Annotations(o.Report.Tests.Coverage)...)
 }
 
 func weight(effect checks.Effect) int {

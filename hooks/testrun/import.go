@@ -34,13 +34,25 @@ func (w *Workspace) ImportSuite(name string) (tests.Suite, error) {
 // In a fresh checkout files are as old as their commit, not as the checkout.
 func (w *Workspace) Import(suite tests.Suite, files []string, freshCheckout bool) (Result, error) {
 	scope := w.Settings.Scope(suite)
+	ran, err := w.sortReports(scope, files, freshCheckout)
+	if err != nil {
+		return Result{}, err
+	}
 	result, err := w.start(scope, w.now, nil)
 	if err != nil {
 		return result, err
 	}
-	result.Receipt.Imported = true
+	result.Receipt.Imported, result.Receipt.Outcome = true, checks.RunNoReport
+	if len(ran.reports) > 0 {
+		ran.judge(&result, nil)
+	}
+	return result, w.readCoverage(&result, scope, w.now, ran.coverage)
+}
+
+// sortReports tells test reports from coverage reports, and marks those that are older than the code.
+func (w *Workspace) sortReports(scope tests.Scope, files []string, freshCheckout bool) (ending, error) {
 	newest, edited := w.lastEdit(scope, freshCheckout)
-	ran := ending{suite: suite}
+	ran := ending{suite: scope.Suite}
 	var seen []string
 	for _, file := range files {
 		o := output{name: file}
@@ -52,10 +64,10 @@ func (w *Workspace) Import(suite tests.Suite, files []string, freshCheckout bool
 			return nil
 		})
 		if err != nil {
-			return result, reportFailure(file, err)
+			return ran, reportFailure(file, err)
 		}
 		if o.path, err = resolve(file); err != nil {
-			return result, err
+			return ran, err
 		} else if slices.Contains(seen, o.path) {
 			continue
 		}
@@ -70,12 +82,7 @@ func (w *Workspace) Import(suite tests.Suite, files []string, freshCheckout bool
 			ran.reports = append(ran.reports, o)
 		}
 	}
-	if len(ran.reports) > 0 {
-		ran.judge(&result, nil)
-	} else {
-		result.Receipt.Outcome = checks.RunNoReport
-	}
-	return result, w.readCoverage(&result, scope, w.now, ran.coverage)
+	return ran, nil
 }
 
 // JoinEarlier gives an import of coverage alone the results of the last import on the same code, if there is one.

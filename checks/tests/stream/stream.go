@@ -38,7 +38,9 @@ func Open(r io.Reader, size int64) (*Reader, error) {
 		return nil, fmt.Errorf("the report is %w of %d MB", checks.ErrTooLarge, MaxSize>>20)
 	}
 	// Small reports come by the thousand, so the buffer fits the report. Decoding can add half.
-	buffered := bufio.NewReaderSize(text.NewReader(r), int(min(2*size+16, window)))
+	// The decoder asks for 4 KB at a time, so it gets a buffer too.
+	decoded := text.NewReader(bufio.NewReaderSize(r, int(min(size, 64<<10))))
+	buffered := bufio.NewReaderSize(decoded, int(min(size+size/2+16, window)))
 	head, err := buffered.Peek(buffered.Size())
 	if err != nil && err != io.EOF {
 		return nil, err
