@@ -45,6 +45,7 @@ func (p *pass) assignment(at int, keyword string) {
 	}
 	switch m := meaningOf(name); {
 	case m == ordinary, isPublic(value):
+	case isBlank(text[end]) && !v.quoted && byteAt(text, v.end-1) == ';': // a directive of nginx, such as proxy_pass
 	case m == namesPassword:
 		p.password(name, v)
 	default:
@@ -187,7 +188,7 @@ func meaningOf(name []byte) meaning {
 	case endsWith("token", "credential", "credentials"), listed(" auth authorization masterauth creds salt pat ", last),
 		last == "key" && listed(keyKinds, before):
 		return namesToken
-	case last == "key" && before != "" && !some(name, isLower):
+	case last == "key" && before != "":
 		return namesKey
 	}
 	return ordinary

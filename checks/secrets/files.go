@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"bytes"
+	"encoding/csv"
 	"path"
 	"strings"
 )
@@ -20,6 +21,8 @@ func (p *pass) wholeFile() {
 		p.fields(2, generated)
 	case ext == ".yaml", ext == ".yml":
 		p.kubernetesSecrets()
+	case ext == ".csv":
+		p.columns()
 	case isKeyStore(name, ext, p.text):
 		p.report(ruleKeyStore, gradeIf(!p.file.illustrative()), 0, len(p.text))
 	case len(p.text) < 1024:
@@ -39,6 +42,41 @@ func (p *pass) fields(n int, least strength) {
 			}
 		}
 		start += len(line)
+	}
+}
+
+// columns reads a table with a column of passwords or keys, such as a browser's or a cloud console's export.
+func (p *pass) columns() {
+	header, _, _ := bytes.Cut(around(p.text, 0, maxLine), []byte("\n"))
+	if !mentions(header, "pass", "pwd", "secret", "token", "key") {
+		return
+	}
+	table := csv.NewReader(bytes.NewReader(p.text))
+	table.FieldsPerRecord, table.LazyQuotes = -1, true
+	if bytes.Count(header, []byte(";")) > bytes.Count(header, []byte(",")) {
+		table.Comma = ';'
+	}
+	names, _ := table.Read()
+	meanings := make([]meaning, len(names))
+	for i, name := range names {
+		meanings[i] = meaningOf([]byte(name))
+	}
+	for {
+		start := int(table.InputOffset())
+		row, err := table.Read()
+		if err != nil {
+			return
+		}
+		for i, cell := range row[:min(len(row), len(meanings))] {
+			least := generated
+			if meanings[i] == namesPassword {
+				least = mixed
+			}
+			if at := bytes.Index(p.text[start:table.InputOffset()], []byte(cell)); at >= 0 && meanings[i] >= namesToken &&
+				!p.file.illustrative() && passwordStrength([]byte(cell)) >= least {
+				p.report(ruleCredentialFile, doubtful, start+at, start+at+len(cell))
+			}
+		}
 	}
 }
 

@@ -57,6 +57,8 @@ func (p *pass) valueAfter(start, end int) (literal, bool) {
 		return p.fallback(next)
 	case c == '\n' || c == '\r' || quotedName && (c == ',' || c|0x20 == 'v'):
 		return p.pairedValue(start, next)
+	case quotedName && c == '{' && standsAt(text, start-len(`variable "`), "variable "):
+		return p.declaredDefault(start)
 	case next > end && !quotedName:
 		return p.valueAfterSpace(start, next)
 	}
@@ -96,10 +98,35 @@ func (p *pass) valueAfterSign(sign int) (literal, bool) {
 		if folded > i {
 			return p.literalAt(next)
 		}
-		v, found := p.quotedAt(next)
-		return v, found && byteAt(text, v.end+1) != ':' && v.end-v.start >= 16
+		if v, found := p.quotedAt(next); found {
+			return v, byteAt(text, v.end+1) != ':' && v.end-v.start >= 16
+		}
+		return p.declaredDefault(sign)
 	}
 	return p.literalAt(i)
+}
+
+// declaredDefault reads the default in the block that is indented under the line
+// at i, as Terraform's variables and CloudFormation's parameters have.
+func (p *pass) declaredDefault(i int) (literal, bool) {
+	const mostLines = 8
+	text := p.text
+	start, end := lineAround(text, i)
+	indent := p.skipBlanks(start) - start
+	for range mostLines {
+		if start = forward(text, end, 1, func(c byte) bool { return c == '\r' }) + 1; start >= len(text) {
+			break
+		}
+		first := p.skipBlanks(start)
+		if first-start <= indent {
+			break
+		}
+		if sign := p.skipBlanks(first + len("default")); standsAt(text, first, "default") && (byteAt(text, sign) == ':' || byteAt(text, sign) == '=') {
+			return p.literalAt(p.skipBlanks(sign + 1))
+		}
+		_, end = lineAround(text, start)
+	}
+	return literal{}, false
 }
 
 // valueAfterSpace reads "--password x", "password x" in the files written so, and `password string = "x"`.

@@ -176,10 +176,11 @@ func FuzzFind(f *testing.F) {
 	for i, seed := range []string{
 		"password: «p»", "<a key=\"pwd\" value='«p»'/>", begin + "\n«k»", "a://u:«p»@h.io", "curl -u a:«p»", "kind: Secret\ndata:\n a: «a20»",
 		utf16(githubToken(1), true), encode(githubToken(1)), "define('SECRET', \"«a32»\")", "login('a', 'b')", "$2y$«a30»", "a:b:c:d:«p»",
+		"pwd:\n default: «p»", "", "", "a,password\nb,«p»",
 	} {
 		f.Add([]byte(fill(seed)), uint8(i))
 	}
-	paths := []string{"", "a.go", "a.yml", ".netrc", ".pgpass", "a.key", "a.md"}
+	paths := []string{"", "a.go", "a.yml", ".netrc", ".pgpass", "a.key", "a.md", "a.csv"}
 	f.Fuzz(func(t *testing.T, text []byte, path uint8) {
 		before := bytes.Clone(text)
 		hits := find(text, newFileKind(paths[int(path)%len(paths)]))

@@ -98,7 +98,7 @@ func isReference(value []byte) bool {
 	}
 	first, last := value[0], value[len(value)-1]
 	switch {
-	case first == '$' && (len(value) < 3 || !isDigit(value[1]) && all(value[1:], func(c byte) bool { return isName(c) || c == ':' })),
+	case first == '$' && (len(value) < 3 || !isDigit(value[1]) && all(value[1:], func(c byte) bool { return isName(c) || c == ':' }) || value[1] == '$'),
 		strings.IndexByte("<[{(", first) >= 0 && strings.IndexByte(">]})", last) >= 0,
 		first == last && strings.IndexByte("%@_#*", first) >= 0,
 		first == '%' && len(value) < 6, first == '\\':
@@ -151,7 +151,7 @@ func passwordStrength(value []byte) strength {
 		return generated
 	case some(value, isSpace), some(value, func(c byte) bool { return c >= 0x80 }), !some(value, isAlnum), isInstruction(folded):
 		return noPassword
-	case listed(stockValues, folded), len(value) < 5, strings.HasPrefix("1234567890", folded):
+	case listed(stockValues, folded), len(value) < 5, all(value, isDigit) && strings.HasPrefix(folded, "12345"):
 		return stock
 	case isStandIn(value) && (len(value) >= 16 || !some(value, isDigit)):
 		return noPassword

@@ -43,7 +43,7 @@ func (s *side) gateUnits() []gateUnit {
 		if !j.isGate() {
 			continue
 		}
-		parts := shared
+		var parts []string
 		if j.file.gitlab {
 			parts = slices.Clone(shared)
 			for _, layer := range j.layers {
