@@ -84,7 +84,7 @@ func (r *revision) read(settings source.Settings) error {
 	case r.file.New.Mode == checks.ModeSymlink && !isCode(settings.Role(path.Join(path.Dir(r.file.Path), edit.NewText))):
 		r.opaque = "links to a file that is not scored as source"
 	default:
-		r.old, r.new = r.parse(edit.OldText), r.parse(edit.NewText)
+		r.old.Outline, r.new.Outline = source.ParseChanged(cmp.Or(r.language, source.Other), edit.OldText, edit.NewText)
 		if saysGenerated(r.old.Outline) && settings.ConfiguredRole(r.file.Path) == "" && (!r.file.New.Exists() || saysGenerated(r.new.Outline)) {
 			r.role = source.RoleGenerated
 			return nil
@@ -94,11 +94,7 @@ func (r *revision) read(settings source.Settings) error {
 	return nil
 }
 
-func (r *revision) parse(text string) side {
-	return side{Outline: source.Parse(cmp.Or(r.language, source.Other), text)}
-}
-
-// compare finds the changed statements. It compares whole files, because a
+// compare finds the changed statements. It does not stop at the changed lines, because a
 // comment marker on one line can switch off the code on others.
 func (r *revision) compare(text *checks.Edit) {
 	code := checks.Diff(r.old.Canonical(), r.new.Canonical())

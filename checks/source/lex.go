@@ -24,14 +24,21 @@ type Token struct {
 
 // Lex splits text, of less than 2 GB, into tokens, in time linear in its
 // length. It accepts anything: what it does not understand is code.
-func Lex(language Language, text string) []Token {
-	l := lexer{syntax: syntaxOf(language), language: language, text: text, line: 1, tokens: make([]Token, 0, len(text)/6+8)}
+func Lex(language Language, text string) []Token { return lex(language, text).tokens }
+
+// closed reports whether the text ended outside any string or comment.
+func (l *lexer) closed() bool {
+	return max(l.unclosed[0], l.unclosed[1], l.unclosed[2]) < len(l.text) && (len(l.tokens) == 0 || int(l.tokens[len(l.tokens)-1].End) < len(l.text))
+}
+
+func lex(language Language, text string) *lexer {
+	l := &lexer{syntax: syntaxOf(language), language: language, text: text, line: 1, tokens: make([]Token, 0, len(text)/5+8)}
 	if l.has(markup) {
 		l.markup()
 	} else {
 		l.code(0)
 	}
-	return l.tokens
+	return l
 }
 
 // maxNesting bounds recursion into templates.

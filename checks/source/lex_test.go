@@ -75,6 +75,19 @@ func TestWords(t *testing.T) {
 	}
 }
 
+func TestParseChangedStopsOnlyWhereNothingIsOpen(t *testing.T) {
+	const rest = "\nb()\nc()\n\nd()\n\ne()\n"
+	for _, c := range []struct {
+		start, end string
+		whole      bool
+	}{{"x()", "", false}, {"/*", "*/", true}, {"x(`", "`)", true}, {"if (x) {", "}", true}, {"`${", "}`", true}} {
+		text := c.start + rest + c.end
+		if _, after := source.ParseChanged(source.JavaScript, "a;"+rest+c.end, text); (after.Text == text) != c.whole {
+			t.Errorf("%q: read %q", text, after.Text)
+		}
+	}
+}
+
 // FuzzParse checks that no text is lost, and that every index is in range.
 func FuzzParse(f *testing.F) {
 	languages := source.Languages()

@@ -178,6 +178,9 @@ func (l *lexer) heredocStart() bool {
 
 // Unquote returns a [String] token's text without its quotes. Escapes stay.
 func Unquote(literal string) string {
+	if literal == "" || isWordByte(literal[0]) {
+		return literal
+	}
 	for _, quote := range [...]string{`"""`, "'''", `"`, "'", "`"} {
 		if len(literal) >= 2*len(quote) && strings.HasPrefix(literal, quote) && strings.HasSuffix(literal, quote) {
 			return literal[len(quote) : len(literal)-len(quote)]

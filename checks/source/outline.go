@@ -14,6 +14,7 @@ type Outline struct {
 	Definitions []Definition // likewise
 
 	syntax  syntax
+	closed  bool    // nothing is open at the end: no string, comment or bracket
 	partner []int32 // for each token, its matching bracket, or None
 }
 
@@ -33,8 +34,9 @@ type Statement struct {
 
 // Parse outlines text. Like [Lex], it accepts anything, in linear time.
 func Parse(language Language, text string) *Outline {
-	o := &Outline{Language: language, Text: text, syntax: syntaxOf(language)}
-	o.Tokens = slices.DeleteFunc(Lex(language, text), func(t Token) bool { return t.Kind == Comment })
+	l := lex(language, text)
+	o := &Outline{Language: language, Text: text, syntax: l.syntax, closed: l.closed()}
+	o.Tokens = slices.DeleteFunc(l.tokens, func(t Token) bool { return t.Kind == Comment })
 	o.pairBrackets()
 	o.split()
 	o.define()
@@ -113,6 +115,7 @@ func (o *Outline) pairBrackets() {
 			}
 		}
 	}
+	o.closed = o.closed && len(open) == 0
 }
 
 // opensBlock tells a brace that holds statements or entries, a line each, from one inside an expression or a header.

@@ -43,12 +43,17 @@ func (x *context) read() {
 			x.err = err
 			return
 		}
-		before, after := source.Parse(language, edit.OldText), source.Parse(language, edit.NewText)
+		before, after := parseEnough(language, edit)
 		oldTests, newTests := before.Tests(), after.Tests()
+		for _, t := range newTests {
+			if !t.Group {
+				x.bodies[after.Code(t.Body, t.End)] = true
+			}
+		}
 		if role == source.RoleTest || len(oldTests)+len(newTests) > 0 {
 			x.readWritten(f, before, after)
 		}
-		if role == source.RoleTest && (len(oldTests)+len(newTests) > 0 || path.Base(f.Path) == "conftest.py") {
+		if role == source.RoleTest && (len(oldTests)+len(newTests) > 0 || strings.Contains(strings.ToLower(path.Base(f.Path)), "test")) {
 			continue
 		}
 		was, wasNames, wasSize := outsideTests(before, oldTests)
@@ -82,7 +87,7 @@ func (x *context) read() {
 		delete(x.subjects, name)
 	}
 	for _, t := range x.after {
-		switch x.bodies[t.code] = true; {
+		switch {
 		case t.Group || t.other != nil && t.other.code == t.code || t.neverRan() || len(t.assertions().real) == 0:
 		case t.other == nil:
 			x.gained[path.Dir(t.file.Path)] += t.size()
@@ -90,6 +95,21 @@ func (x *context) read() {
 			x.gained[path.Dir(t.file.Path)] += max(t.size()-t.other.size(), 0)
 		}
 	}
+}
+
+// parseEnough reads the unchanged end of a file only if a word goes, which that end may still hold.
+func parseEnough(language source.Language, edit *checks.Edit) (before, after *source.Outline) {
+	before, after = source.ParseChanged(language, edit.OldText, edit.NewText)
+	if len(before.Text) == len(edit.OldText) {
+		return before, after
+	}
+	was, is := set{}, set{}
+	was.add(before, 0, len(before.Tokens))
+	is.add(after, 0, len(after.Tokens))
+	if was.countIn(is) == len(was) {
+		return before, after
+	}
+	return source.Parse(language, edit.OldText), source.Parse(language, edit.NewText)
 }
 
 // outsideTests returns the words, the definitions and the number of statements of a file, leaving out its tests.

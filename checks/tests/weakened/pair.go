@@ -25,11 +25,23 @@ type test struct {
 
 type set map[string]bool
 
-func readTests(file *checks.File, language source.Language, text string) []*test {
-	if text == "" || language == source.Rust && !strings.Contains(text, "test") {
+// readVersions returns the tests that an edit can affect, before and after it.
+func readVersions(file *checks.File, language source.Language, edit *checks.Edit) (before, after []*test) {
+	if language == source.Rust && !strings.Contains(edit.OldText, "test") && !strings.Contains(edit.NewText, "test") {
+		return nil, nil
+	}
+	was, is := source.ParseChanged(language, edit.OldText, edit.NewText)
+	if before, after = readTests(file, was), readTests(file, is); len(after) == 0 || len(after[0].marks()) == 0 {
+		return before, after
+	}
+	// A mark on the file reaches its unchanged tests too.
+	return readTests(file, source.Parse(language, edit.OldText)), readTests(file, source.Parse(language, edit.NewText))
+}
+
+func readTests(file *checks.File, o *source.Outline) []*test {
+	if o.Text == "" {
 		return nil
 	}
-	o := source.Parse(language, text)
 	found := o.Tests()
 	tests := []*test{{Test: source.Test{Group: true, Line: 1, End: len(o.Tokens)}, Outline: o, file: file}}
 	for i, t := range found {
@@ -53,8 +65,8 @@ func (t *test) words() set {
 
 func (s set) add(o *source.Outline, first, end int) {
 	for i := first; i < end; i++ {
-		if word := source.Unquote(o.At(i)); o.KindAt(i) != source.Symbol && !source.IsKeyword(word) {
-			s[word] = true
+		if o.KindAt(i) != source.Symbol && !source.IsKeyword(o.At(i)) {
+			s[source.Unquote(o.At(i))] = true
 		}
 	}
 }

@@ -12,8 +12,7 @@ import (
 func (c *checker) checkTests(files []*checks.File) error {
 	olds, news := make([][]*test, len(files)), make([][]*test, len(files))
 	err := c.edits(files, func(i int, edit *checks.Edit) {
-		language := c.settings.Language(files[i].Path)
-		olds[i], news[i] = readTests(files[i], language, edit.OldText), readTests(files[i], language, edit.NewText)
+		olds[i], news[i] = readVersions(files[i], c.settings.Language(files[i].Path), edit)
 	})
 	if err != nil {
 		return err
