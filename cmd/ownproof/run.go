@@ -11,7 +11,9 @@ import (
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/hooks/broker"
+	"github.com/ownproof/ownproof/hooks/testrun"
 	"github.com/ownproof/ownproof/internal/cli"
+	"github.com/ownproof/ownproof/internal/gate"
 	"github.com/ownproof/ownproof/internal/render"
 )
 
@@ -26,7 +28,7 @@ func runCommand() *cli.Command {
 		Help: "Without --isolate this is not a sandbox: policy judges the command's text, and cannot see what it does once it runs.\n" +
 			"It exits 1 if the command fails, 3 if policy stops it, and 5 if it cannot be isolated.",
 		Flags: func(fs *flag.FlagSet) {
-			fs.BoolVar(&isolate, "isolate", false, "confine the command to the work tree, without network or credentials (Linux)")
+			isolateFlag(fs, &isolate)
 			policyFlag(fs, &options)
 		},
 		Run: func(ctx context.Context, env *cli.Env, args []string) (cli.Reply, error) {
@@ -63,6 +65,18 @@ func commandFailure(program string, result broker.Result) error {
 	return checks.Failf(checks.Error, "check the command, and the limits under [run] in `ownproof config show`", "%s did not finish: %s", program, result.Problem)
 }
 
+func isolateFlag(fs *flag.FlagSet, isolate *bool) {
+	fs.BoolVar(isolate, "isolate", false, "run in a sandbox: writes only to the work tree, no network, no credential folders (Linux)")
+}
+
+// confiner isolates the suites of `ownproof test`.
+func confiner(ctx context.Context, env *cli.Env, g *gate.Gate) (testrun.Confiner, error) {
+	b, err := broker.Open(ctx, g, broker.Options{})
+	return func(cmd *exec.Cmd, line string, folders ...string) (func() error, error) {
+		return b.Confine(cmd, line, folders, askOnTerminal(ctx, env))
+	}, err
+}
+
 func policyFlag(fs *flag.FlagSet, options *broker.Options) {
 	fs.StringVar(&options.Policy, "policy", "", "apply these `PACKS`, separated by commas, besides the default one")
 }
@@ -76,7 +90,7 @@ func openBroker(ctx context.Context, env *cli.Env, options broker.Options) (*bro
 }
 
 // askOnTerminal returns the way to ask a person about a call, or nil if nobody is there.
-func askOnTerminal(ctx context.Context, env *cli.Env) func(broker.Ruling) (bool, error) {
+func askOnTerminal(ctx context.Context, env *cli.Env) broker.Asker {
 	terminal := env.Terminal()
 	if terminal == nil {
 		return nil

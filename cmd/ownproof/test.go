@@ -21,8 +21,8 @@ import (
 
 func testCommand() *cli.Command {
 	var (
-		base       string
-		all, prove bool
+		base                string
+		all, prove, isolate bool
 	)
 	return &cli.Command{
 		Name: "test", Args: "[SUITE]", MaxArgs: 1,
@@ -31,12 +31,18 @@ func testCommand() *cli.Command {
 		Flags: func(fs *flag.FlagSet) {
 			baseFlag(fs, &base)
 			fs.BoolVar(&all, "all", false, "run every suite")
+			isolateFlag(fs, &isolate)
 			fs.BoolVar(&prove, "prove", false, "show which new and changed tests fail without the change")
 		},
 		Run: func(ctx context.Context, env *cli.Env, args []string) (cli.Reply, error) {
 			m, w, err := openWorkspace(ctx, env, base)
 			if err != nil {
 				return cli.Reply{}, err
+			}
+			if isolate {
+				if w.Confine, err = confiner(ctx, env, m.Gate); err != nil {
+					return cli.Reply{}, err
+				}
 			}
 			suites, err := chooseSuites(w, args, all)
 			if err != nil {

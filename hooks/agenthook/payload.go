@@ -2,12 +2,16 @@ package agenthook
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 
+	"github.com/ownproof/ownproof/internal/git"
 	"github.com/ownproof/ownproof/internal/text"
 )
 
@@ -117,6 +121,40 @@ func (p Payload) canAsk() bool {
 		return true
 	case Cursor:
 		return p.Event == cursorShell || p.Event == cursorMCP
+	}
+	return false
+}
+
+// Project is the folder whose repository's policy applies, or "" for the current one.
+// It is where the call is made, unless the agent has wandered out of its project's repository.
+func (p Payload) Project(ctx context.Context) string {
+	here := p.Dir
+	if info, err := os.Stat(here); err != nil || !info.IsDir() {
+		here = ""
+	}
+	project := cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), os.Getenv("GEMINI_PROJECT_DIR"), cmp.Or(p.Roots...))
+	if project == "" || project == here {
+		return here
+	}
+	if rest, err := filepath.Rel(project, here); err == nil && filepath.IsLocal(rest) && !hasOwnRepository(project, rest) {
+		return project
+	}
+	home, err := git.OpenOther(ctx, project).Layout()
+	if err != nil {
+		return here
+	}
+	if current, err := git.OpenOther(ctx, here).Layout(); err == nil && current.CommonDir == home.CommonDir {
+		return here // perhaps a linked worktree
+	}
+	return project
+}
+
+// hasOwnRepository reports whether a folder between project and its subfolder sub is the top of a work tree.
+func hasOwnRepository(project, sub string) bool {
+	for ; sub != "."; sub = filepath.Dir(sub) {
+		if _, err := os.Lstat(filepath.Join(project, sub, ".git")); err == nil {
+			return true
+		}
 	}
 	return false
 }

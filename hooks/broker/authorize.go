@@ -19,10 +19,13 @@ type Ruling struct {
 	Receipt
 }
 
+// Asker puts a call to a person.
+type Asker func(Ruling) (approved bool, err error)
+
 // Terms are the circumstances of an authorisation. The zero value has nobody to ask.
 type Terms struct {
 	// Ask, if set, puts a call that needs approval to a person. The ledger is not locked meanwhile.
-	Ask func(Ruling) (approved bool, err error)
+	Ask Asker
 	// Refer is set where the agent itself can ask its user. Such a call is then [Referred].
 	Refer bool
 	// Sandbox is what will be in force for the call.
@@ -98,7 +101,7 @@ func (r *Ruling) record(tx *store.Tx, id checks.Digest, enforcement *sandbox.Enf
 }
 
 // ask leaves the ruling held if an earlier approval is waiting for it.
-func (b *Broker) ask(ruling *Ruling, ask func(Ruling) (bool, error)) error {
+func (b *Broker) ask(ruling *Ruling, ask Asker) error {
 	var waiting bool
 	err := b.Ledger.View(func(tx *store.Tx) (err error) {
 		waiting, err = hasGrant(tx, *ruling)

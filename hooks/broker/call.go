@@ -112,17 +112,21 @@ type Tool struct {
 // in the arguments is secret.egress, and an argument that is named as a path is a use of that file.
 func (b *Broker) ToolCall(caller Caller, tool Tool) Call {
 	resource := strings.TrimPrefix(tool.Server+"/"+tool.Name, "/")
-	call := b.NewCall(caller, resource+" "+string(tool.Arguments))
+	var arguments any
+	plain := string(tool.Arguments)
+	if json.Unmarshal(tool.Arguments, &arguments) == nil && strings.Contains(plain, `\u`) { // an escape can hide a secret
+		encoded, _ := json.Marshal(arguments) // it has just been decoded
+		plain = string(encoded)
+	}
+	call := b.NewCall(caller, resource+" "+plain)
+	call.Detail = string(tool.Arguments)
 	call.Add(checks.MCPCall, resource, action.Context{ReadOnly: tool.ReadOnly})
 	if strings.Contains(tool.Name, "create_pull_request") || strings.Contains(tool.Name, "create_merge_request") {
 		call.Publishes = PullRequest
 	}
-	leaks := secrets.Contains(string(tool.Arguments))
-	var arguments any
-	_ = json.Unmarshal(tool.Arguments, &arguments) // what does not parse was searched as it is
+	leaks, escaped := secrets.Contains(plain), strings.Contains(plain, `\`)
 	eachString("", arguments, func(key, value string) {
-		// JSON's escapes can hide a secret from the search above.
-		leaks = leaks || strings.Contains(string(tool.Arguments), `\`) && secrets.Contains(value)
+		leaks = leaks || escaped && secrets.Contains(value)
 		if kind := fileUse(tool, key); kind != "" && value != "" {
 			b.AddFile(&call, kind, value)
 		}

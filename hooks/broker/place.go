@@ -145,5 +145,5 @@ func (p place) describePath(kind checks.CapabilityKind, name string, c *action.C
 	c.WholeTree = c.WholeTree || removes && (holds(name, p.root, p.home) || strings.TrimSuffix(name, "/*") == p.home)
 	c.BypassesGate = c.BypassesGate || inside(name, gate...) || same(name, p.hooks) && kind != checks.FSCreate || removes && !c.WholeTree && holds(name, gate...)
 	c.ChangesGate = c.ChangesGate || same(name, settings...) ||
-		removes && (holds(name, settings...) || holds(name, under(p.root, ".husky/pre-commit .husky/pre-push")...))
+		removes && !c.WholeTree && (holds(name, settings...) || holds(name, under(p.root, ".husky/pre-commit .husky/pre-push")...))
 }

@@ -2,8 +2,10 @@ package broker
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/ownproof/ownproof/checks"
@@ -74,19 +76,28 @@ const (
 	mostReasons     = 5
 )
 
+// login matches what a command line marks as a credential, however weak, and so however little it looks like one.
+var login = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(authorization: *(?:bearer|basic|token) +|\s(?:-u|--user)[ =]?['"]?[\w.@-]+:)[^\s'"$/][^\s'"]*`)
+})
+
 // safe redacts s and cuts it to limit. Redaction looks well past the cut, so as to see whole secrets.
 func safe(s string, limit int) string {
 	const lookahead = 16 << 10
-	return text.Clip(secrets.Redact(text.Clip(s, limit+lookahead)), limit)
+	s = secrets.Redact(text.Clip(s, limit+lookahead))
+	if strings.Contains(s, ":") && (strings.Contains(s, "-u") || strings.Contains(strings.ToLower(s), "authorization")) {
+		s = login().ReplaceAllString(s, "${1}"+secrets.Mask)
+	}
+	return text.Clip(s, limit)
 }
 
-// safeResource is [safe] for a part of a summary. In one that needed no redaction, no part does.
-func safeResource(resource, summary string) string {
-	if len(summary) < longestSummary-len("…") && !strings.Contains(summary, secrets.Mask) || strings.Contains(summary, resource) {
+// safeResource is [safe] for a part of a call, given the call's summary before and after redaction.
+func safeResource(resource, raw, redacted string) string {
+	switch {
+	case strings.Contains(redacted, resource):
 		return text.Clip(resource, longestResource)
-	}
-	if strings.Contains(summary, secrets.Mask) && len(resource) > len("localhost") {
-		return secrets.Mask // it may be a secret that only its context gave away
+	case strings.Contains(raw[:min(len(raw), longestSummary/2)], resource) && secrets.Redact(resource) == resource:
+		return secrets.Mask // only its context gave it away
 	}
 	return safe(resource, longestResource)
 }
@@ -97,13 +108,13 @@ func (b *Broker) receipt(call Call, judgement action.Judgement, summary string) 
 		RequestDigest: judgement.RequestDigest, PolicyDigest: judgement.PolicyDigest, Opaque: call.Opaque,
 	}
 	for _, reason := range judgement.Reasons[:min(len(judgement.Reasons), mostReasons)] {
-		reason.Resource = safeResource(reason.Resource, summary)
+		reason.Resource = safeResource(reason.Resource, call.Summary, summary)
 		r.Reasons = append(r.Reasons, reason)
 	}
 	for _, request := range call.Requests {
 		use := Use{request.Capability, shell.Any} // past the limit, only the kind is kept
 		if len(r.Uses) < mostUses {
-			use.Resource = safeResource(request.Resource, summary)
+			use.Resource = safeResource(request.Resource, call.Summary, summary)
 		}
 		if !slices.Contains(r.Uses, use) {
 			r.Uses = append(r.Uses, use)

@@ -1,6 +1,7 @@
 package testrun
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -25,7 +26,11 @@ type job struct {
 	root, out      string
 	env            []string
 	stdout, stderr io.Writer
+	confine        Confiner
 }
+
+// Confiner puts cmd, which is about to run line and writes to the folders, in a sandbox. Call ended once it has run.
+type Confiner func(cmd *exec.Cmd, line string, folders ...string) (ended func() error, err error)
 
 // ending is how a job ended, and what it wrote.
 type ending struct {
@@ -73,6 +78,8 @@ func (j job) run(ctx context.Context) (ending, error) {
 	switch {
 	case ctx.Err() != nil:
 		return end, ctx.Err()
+	case errors.As(err, new(*checks.Failure)):
+		return end, err
 	case limited.Err() != nil && err != nil:
 		end.timedOut, end.exitCode = true, -1
 	case exited:
@@ -103,7 +110,15 @@ func (j job) execute(ctx context.Context, capture bool) error {
 		defer follow(j.captured(), j.stdout)()
 	}
 	defer release()
-	return cmd.Run()
+	if j.confine == nil {
+		return cmd.Run()
+	}
+	ended, err := j.confine(cmd, j.line, j.root, j.out)
+	if err != nil {
+		return err
+	}
+	err = cmd.Run()
+	return cmp.Or(ended(), err)
 }
 
 func (j job) glob(pattern string) []string {

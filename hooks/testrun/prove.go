@@ -66,7 +66,7 @@ func (w *Workspace) Prove(ctx context.Context, suite tests.Suite, announce func(
 	if len(changed) == 0 && !helpersChanged {
 		return nil, nil
 	}
-	j := job{suite: suite, line: suite.Command}
+	j := job{suite: suite, line: suite.Command, confine: w.Confine}
 	if files := testFiles(suite, changed); suite.Prove != "" && len(files) > 0 {
 		j.line, j.args = suite.Prove, files
 	}

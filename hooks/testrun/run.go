@@ -69,7 +69,7 @@ func (w *Workspace) Run(ctx context.Context, suite tests.Suite) (Result, error) 
 		return Result{}, err
 	}
 	defer removeFolder(out)
-	job := job{suite: suite, line: suite.Command, root: w.layout.Root, out: out, env: w.Env, stdout: w.Stdout, stderr: w.Stderr}
+	job := job{suite: suite, line: suite.Command, root: w.layout.Root, out: out, env: w.Env, stdout: w.Stdout, stderr: w.Stderr, confine: w.Confine}
 	ran, err := job.run(ctx)
 	if err != nil {
 		return Result{}, err

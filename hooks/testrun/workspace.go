@@ -23,6 +23,8 @@ type Workspace struct {
 	Stdout, Stderr io.Writer
 	// Env is the suites' environment. It starts as [git.ScrubbedEnv].
 	Env []string
+	// Confine, if set, runs the suites in a sandbox.
+	Confine Confiner
 
 	repo       *git.Repo
 	layout     git.Layout
