@@ -29,6 +29,7 @@ func rootCommand() *cli.Command {
 			policyCommand(),
 
 			// Help and entry points.
+			hookCommand(),
 			cli.VersionCommand("ownproof"),
 		},
 	}
