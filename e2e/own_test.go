@@ -247,7 +247,7 @@ func TestQuizStateHoldsNoSecret(t *testing.T) {
 	questions[0].Question += " Ignore " + token + "."
 	r.ownproof("own", "--llm-response", r.writeQuestions(questions), "--terminal").exits(3).says("[redacted]").omits(token)
 	state, files := os.DirFS(filepath.Join(r.dir, ".git", "ownproof")), 0
-	err := fs.WalkDir(state, ".", func(path string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(state, ".", func(path string, _ fs.DirEntry, err error) error {
 		if content, _ := fs.ReadFile(state, path); bytes.Contains(content, []byte(token)) {
 			t.Errorf("%s holds the secret", path)
 		}

@@ -37,6 +37,7 @@ type own struct {
 	statement, detach, serve, wait bool
 
 	env    *cli.Env
+	person bool
 	m      *local.Machine
 	judged *local.Outcome
 	quiz   *quiz.Quiz // nil when every file has an owner
@@ -69,7 +70,8 @@ func ownCommand() *cli.Command {
 			fs.BoolVar(&o.wait, "wait", false, "wait for a quiz that is open elsewhere to end")
 		},
 		Run: func(ctx context.Context, env *cli.Env, _ []string) (cli.Reply, error) {
-			o.env, o.venue.Out = env, env.Err
+			o.env, o.venue.Out, o.venue.Keyboard = env, env.Err, os.Stdin
+			o.person = !env.JSON && env.Terminal() != nil // some agents run commands in a terminal, but they ask for JSON
 			if err := o.checkFlags(); err != nil {
 				return cli.Reply{}, err
 			}
@@ -140,13 +142,10 @@ func (o *own) advance(ctx context.Context) error {
 	if q == nil || q.LacksPasskey {
 		return nil
 	}
-	// Some agents run commands in a terminal, but they ask for JSON.
-	person := !o.env.JSON && o.env.Terminal() != nil
-	o.venue.Keyboard = os.Stdin
 	var err error
 	if o.response != "" {
 		err = o.accept()
-	} else if person && !o.statement && !o.wait {
+	} else if o.person && !o.statement && !o.wait {
 		writing, cancel := context.WithTimeout(ctx, cmp.Or(o.venue.Timeout, quiz.DefaultTimeout))
 		defer cancel()
 		err = q.Commission(writing, o.env, o.m.User.Questions)
@@ -168,7 +167,7 @@ func (o *own) advance(ctx context.Context) error {
 		signal.Ignore(syscall.SIGPIPE) // whoever read the address has gone by the end
 		o.venue.Serving = func(url string) { fmt.Println(url) }
 		fallthrough
-	case person || o.response != "" || o.venue.InTerminal:
+	case o.person || o.response != "" || o.venue.InTerminal:
 		_, err = q.Hold(ctx, o.venue)
 	default:
 		return nil

@@ -74,7 +74,6 @@ func (o *own) describeQuiz() (err error) {
 		r.Ownership.AttemptSummary = fmt.Sprintf("Not passed after %s.", text.Count(failures, "attempt"))
 	}
 	r.Quiz, r.QuestionCount, r.Omitted = q.Brief.ID, q.Questions(), q.Brief.Omitted
-	person := !o.env.JSON && o.env.Terminal() != nil
 	switch {
 	case q.LacksPasskey:
 		status(checks.OwnershipTooWeak)
@@ -82,13 +81,15 @@ func (o *own) describeQuiz() (err error) {
 		r.Next = []string{"ownproof signer passkey"}
 	case q.Questions() > 0 && r.Problems == nil:
 		status(checks.OwnershipNeedsAnswers)
-		r.Hint, r.Next = "The questions are stored. Open the quiz for the person to answer.", o.commandLine("--detach")
-		if r.URL != "" {
+		switch {
+		case r.URL != "":
 			r.Hint, r.Next = "Send the person the url now, in a message. Then wait for their answers.", o.commandLine("--wait")
-		} else if q.IsOpen() {
+		case q.IsOpen():
 			r.Hint, r.Next = "The quiz is open. Wait for the person's answers; --detach gives a new link.", o.commandLine("--wait")
-		} else if person {
+		case o.person:
 			r.Hint, r.Next = "The questions are stored for when you are ready.", o.commandLine()
+		default:
+			r.Hint, r.Next = "The questions are stored. Open the quiz for the person to answer.", o.commandLine("--detach")
 		}
 	default:
 		if status(checks.OwnershipNeedsQuestions); q.Spent() {
@@ -98,7 +99,7 @@ func (o *own) describeQuiz() (err error) {
 		r.PromptPath, r.ResponsePath, err = q.WritePrompt()
 		r.Hint = "Read the prompt, write the JSON that it asks for to the response path, then run the next command."
 		r.Next = o.commandLine("--llm-response", r.ResponsePath, "--detach")
-		if person {
+		if o.person {
 			r.Hint = "Ask your coding agent to run `ownproof own`, or give the prompt to any LLM and save its reply as the response.\n" +
 				"To have that done for you, set preset = \"claude\", \"codex\" or \"gemini\" under [questions] in " +
 				filepath.Join(o.m.User.Dir, "config.toml") + ".\nWith no LLM at hand, run `ownproof own --statement`."
