@@ -68,15 +68,19 @@ func (j *Job) inspectSettings(inputs *doc.Node) {
 func inspectWorkflow(workflow *doc.Node) (job Job, found bool) {
 	job.Forge = GitHub
 	for _, member := range workflow.Get("jobs").Members() {
+		trusted := "./.git/" // the start of a local action's path that no change can write to
 		for _, step := range member.Value.Get("steps").Items() {
 			uses, mode := step.Get("uses").Text(), step.Get("with", "mode").Text()
+			if strings.Contains(step.Get("with", "ref").Text(), "repository.default_branch") {
+				trusted = "./" + step.Get("with", "path").Text()
+			}
 			if !strings.Contains(strings.ToLower(uses+step.Get("id").Text()), "ownproof") && !strings.Contains(step.Get("run").Text(), "ownproof-check") ||
 				mode != "" && mode != "check" {
 				continue
 			}
 			found = true
 			job.inspectSettings(step.Get("with"))
-			if _, commit := splitTool(uses); uses != "" && !strings.HasPrefix(uses, "./.git/") && !isCommit(commit) {
+			if _, commit := splitTool(uses); uses != "" && !strings.HasPrefix(uses, trusted) && !isCommit(commit) {
 				job.gap("the checker is not pinned: "+uses, "use the action at a full commit id, from outside the change")
 			}
 			if member.Value.Get("needs") != nil && !strings.Contains(member.Value.Get("if").Text(), "always()") {
