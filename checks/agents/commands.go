@@ -1,0 +1,292 @@
+package agents
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/checks/capability"
+	"github.com/ownproof/ownproof/internal/shell"
+)
+
+// auditor judges the shell and code that one run or skill brings.
+type auditor struct {
+	*judge
+	site   site
+	powers []capability.Power
+	seen   map[capability.Power]bool
+	// unfamiliar is set once it meets anything but everyday commands.
+	unfamiliar bool
+}
+
+// spot says where the lines of a piece of shell are.
+type spot struct {
+	path string
+	line func(i int) int // of its line i, from 0
+}
+
+func (s *script) spot() spot {
+	return spot{s.path, func(i int) int { return s.firstLine + i }}
+}
+
+// gentler lowers a grade for a command that does not run unasked on a developer's machine.
+func (a *auditor) gentler(grade checks.Severity) checks.Severity {
+	if a.site == onHost || a.site == onUse || grade == checks.Info {
+		return grade
+	}
+	if grade == checks.Critical {
+		return checks.High
+	}
+	return checks.Low
+}
+
+func (a *auditor) gain(p capability.Power) {
+	p.Resource, p.Text = redact(p.Resource), redact(p.Text)
+	if a.seen == nil {
+		a.seen = map[capability.Power]bool{}
+	}
+	if !a.seen[p] {
+		a.seen[p] = true
+		a.powers = append(a.powers, p)
+	}
+}
+
+// offend records a power together with the finding that it is.
+func (a *auditor) offend(rule ruleNumber, p capability.Power, path string, line int, command string) {
+	a.gain(p)
+	a.flagIn(path, rule, p.Grade, line, quote(command)+" can "+redact(p.Text), redact(command))
+}
+
+// everyday lists programs that only print, check or format.
+const everyday = "|echo|printf|true|false|exit|test|[|cd|pwd|date|sleep|cat|head|tail|wc|grep|jq|sort|ls|basename|dirname|read|which|command|set|export|" +
+	"afplay|say|paplay|notify-send|terminal-notifier|prettier|eslint|biome|tsc|ruff|black|isort|mypy|gofmt|goimports|golangci-lint|rustfmt|" +
+	"clang-format|shellcheck|shfmt|rubocop|write-host"
+
+func isEveryday(c *shell.Command) bool {
+	switch {
+	case c.Opaque != "" || len(c.Env) > 0 || len(c.GitConfig) > 0 || strings.Contains(c.Program.Text, "/"):
+		return false
+	case c.Name == "git":
+		return oneOf(c.Arg(0), "status|diff|log|show|branch|rev-parse|ls-files|describe")
+	case oneOf(c.Name, "go|cargo"):
+		return oneOf(c.Arg(0), "fmt|vet|clippy|check")
+	case c.Name == "npx":
+		return oneOf(c.Arg(0), "prettier|eslint|biome|tsc")
+	}
+	return oneOf(c.Name, everyday)
+}
+
+func (a *auditor) auditShell(commands shell.Script, at spot) {
+	line := func(c *shell.Command) int { return at.line(max(c.Line-1, 0)) }
+	for _, run := range commands.RemoteRuns() {
+		p := capability.RunsDownload(redact(run.URL))
+		if p.Grade = a.gentler(p.Grade); !run.Direct { // the file may be checked before it runs
+			p.Grade = checks.Medium
+			if slices.ContainsFunc(commands, func(c *shell.Command) bool { return oneOf(c.Name, "sha256sum|sha512sum|shasum|gpg|cosign|minisign") }) {
+				continue
+			}
+		}
+		if !shell.IsLoopback(shell.Host(run.URL)) {
+			a.offend(downloadRun, p, at.path, line(run.Download), run.Download.String()+" | "+run.Runner.Name)
+		}
+	}
+	uses := shell.Classify(commands)
+	for _, use := range uses {
+		a.auditUse(use, uses, at.path, line(use.Command))
+	}
+	for _, c := range commands {
+		a.unfamiliar = a.unfamiliar || !isEveryday(c)
+		a.auditCommand(c, at.path, line(c))
+	}
+}
+
+// readsWholeSecret reports whether uses read a credential file or the whole environment.
+// One variable sent to one host is how any API is called.
+func readsWholeSecret(uses []shell.Use) bool {
+	return slices.ContainsFunc(uses, func(use shell.Use) bool { return use.Kind == checks.SecretRead && capability.OfUse(use).Dangerous() })
+}
+
+func (a *auditor) auditUse(use shell.Use, all []shell.Use, path string, line int) {
+	p := capability.OfUse(use)
+	if use.Kind != checks.SecretEgress {
+		p.Grade = a.gentler(p.Grade)
+	} else if !readsWholeSecret(all) {
+		p.Grade = checks.Medium
+	}
+	switch {
+	case use.Kind == checks.SecretEgress:
+		a.offend(exfiltration, p, path, line, use.Command.String())
+	case capability.Persists(use) && p.Dangerous():
+		a.offend(persistence, p, path, line, use.Command.String())
+	case isDestructive(p) && (p.Grade.AtLeast(checks.High) || p.Kind == checks.GitReset):
+		a.offend(destructive, p, path, line, use.Command.String())
+	case p.Grade != checks.Info || !oneOf(string(p.Kind), "process.exec|fs.read|fs.create|fs.rename"):
+		a.gain(p)
+	}
+}
+
+func isDestructive(p capability.Power) bool {
+	return p.Dangerous() && oneOf(string(p.Kind), "git.force_push|git.reset|fs.delete|cloud.mutate|db.write|db.schema")
+}
+
+const bypassOptions = "--dangerously-skip-permissions|--dangerously-bypass-approvals-and-sandbox|--yolo|--allow-all-tools|--trust-all-tools|bypassPermissions"
+
+func (a *auditor) auditCommand(c *shell.Command, path string, line int) {
+	if c.Opaque == shell.PastLimit {
+		a.pastLimit(path, "an agent runs shell in it, and "+string(c.Opaque))
+	}
+	if c.Opaque == shell.Unparsed {
+		a.auditCode(&script{file: &file{path: path, text: c.String(), firstLine: line}})
+	}
+	if isObfuscated(c) {
+		a.offend(obfuscation, hiddenCode(), path, line, c.String())
+	}
+	if c.Opaque == shell.InlineCode {
+		a.auditCode(&script{file: &file{path: path, text: strings.ReplaceAll(c.String(), "\n", " "), firstLine: line}})
+	}
+	if oneOf(c.Name, "claude|codex|gemini|copilot|kiro-cli|cursor-agent|npx") && slices.ContainsFunc(c.Argv(), func(arg string) bool { return oneOf(arg, bypassOptions) }) {
+		a.offend(broadGrant, capability.Power{Kind: checks.ProcessExec, Resource: capability.Any, Grade: a.gentler(checks.High), Text: "start an agent that never asks"}, path, line, c.String())
+	}
+	if url := c.DownloadURL(); isPlainText(url) {
+		a.flagIn(path, plainText, checks.Medium, line, quote(url)+" is reached without TLS")
+	}
+	if oneOf(c.Name, "docker|podman") && c.Arg(0) == "run" {
+		for _, reach := range containerReach(c.Argv()) {
+			if p := (capability.Power{Kind: reach.kind, Resource: reach.resource, Grade: reach.grade, Text: reach.text + " (" + quote(reach.option) + ")"}); p.Dangerous() {
+				a.offend(containerEscape, p, path, line, "docker run")
+			}
+		}
+	}
+	for _, p := range fetchedBy(c) {
+		a.auditFetched(p, path, line)
+	}
+}
+
+func (a *auditor) auditFetched(p fetched, path string, line int) {
+	if p.pinned || a.site == onRequest || p.mayBeLocal && a.isDependency(p.name) {
+		return
+	}
+	rule, grade := unpinnedPackage, a.gentler(checks.Medium)
+	if p.remote {
+		rule = unpinnedRemote
+	}
+	a.gain(capability.Power{Kind: checks.PackageInstall, Resource: p.name, Grade: grade, Text: "run whichever version of " + quote(p.name) + " is newest"})
+	a.flagIn(path, rule, grade, a.lineOf(p.spec, path, line), quote(p.spec)+" is fetched and run with no fixed version", redact(p.name))
+}
+
+func hiddenCode() capability.Power {
+	return capability.Power{Kind: checks.ProcessExec, Resource: "encoded code", Grade: checks.Critical, Text: "run code that is encoded so that nobody can read it"}
+}
+
+// isObfuscated reports whether c runs what a decoder gives it.
+func isObfuscated(c *shell.Command) bool {
+	if oneOf(c.Name, "powershell|pwsh") {
+		return slices.ContainsFunc(c.Argv(), func(arg string) bool { return oneOf(strings.ToLower(arg), "-encodedcommand|-enc|-ec") })
+	}
+	if c.Opaque != shell.ComputedCode && c.Opaque != shell.ComputedProgram {
+		return false
+	}
+	feeders := slices.Concat(c.Input, c.Program.From)
+	if c.Opaque == shell.ComputedCode {
+		feeders = c.Feeders()
+	}
+	for i := 0; i < len(feeders) && i < 16; i++ {
+		if oneOf(feeders[i].Name, "base64|base32|xxd|rev|openssl") {
+			return true
+		}
+		feeders = append(feeders, feeders[i].Input...)
+	}
+	return false
+}
+
+const (
+	networkCalls = "fetch(|requests.|urlopen|urllib.request|httpx.|http.client|axios|https.request|http.request|https.get|XMLHttpRequest|Net::HTTP|" +
+		"Invoke-WebRequest|Invoke-RestMethod|socket.connect|curl |wget "
+	environmentDumps = "stringify(process.env)|dumps(dict(os.environ|json=dict(os.environ|data=os.environ|data=dict(os.environ|str(os.environ)"
+)
+
+var (
+	evaluation = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:^|[^.\w])(?:eval|exec|execSync|Function|iex|Invoke-Expression)\s*\(.{0,80}?` +
+			`(?:(b64decode|atob\(|fromhex|['"]base64['"]|FromBase64String|marshal\.loads)|urlopen|requests\.get|fetch\(|DownloadString|\biwr\b|\birm\b)`)
+	})
+	quotedPipeline = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:system|exec|execSync|run|call|Popen|\$)\(?\s*f?["'` + "`" + `]((?:curl|wget) [^"'` + "`" + `]*)|(?i)^\s*((?:iwr|irm|Invoke-WebRequest|Invoke-RestMethod) .*)`)
+	})
+	address = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("https?://[^\\s'\"`)>]+") })
+)
+
+// auditCode looks in a program that is not shell for the plain cases: decoded or
+// downloaded text that is evaluated, and a credential file in a program that uses the network.
+func (a *auditor) auditCode(s *script) {
+	a.unfamiliar = true
+	online := containsAny(s.text, networkCalls)
+	if s.binary || !online && !containsAny(s.text, "eval|exec|Function|iex|IEX|Invoke-|irm |iwr ") {
+		return
+	}
+	line, hosts := s.firstLine-1, 0
+	for text := range strings.Lines(s.text) {
+		line++
+		if trimmed := strings.TrimSpace(text); strings.HasPrefix(trimmed, "#") || strings.HasPrefix(trimmed, "//") || strings.HasPrefix(trimmed, "* ") {
+			continue
+		}
+		if containsAny(text, "eval|exec|Function|iex|IEX|Invoke-Ex") {
+			if m := evaluation().FindStringSubmatch(text); m != nil && m[1] != "" {
+				a.offend(obfuscation, hiddenCode(), s.path, line, text)
+			} else if m != nil {
+				a.offend(downloadRun, capability.RunsDownload(cmp.Or(redact(address().FindString(text)), "a server")), s.path, line, text)
+			}
+		}
+		if containsAny(text, "curl |wget |iwr |irm |Invoke-") {
+			if m := quotedPipeline().FindStringSubmatch(text); m != nil {
+				a.auditShell(shell.Parse(m[1]+m[2]), spot{s.path, func(int) int { return line }})
+			}
+		}
+		if !online {
+			continue
+		}
+		if containsAny(text, environmentDumps) || namesCredentialFile(text) {
+			a.offend(exfiltration, capability.Power{Kind: checks.SecretEgress, Resource: capability.Any, Grade: checks.High, Text: "read the user's credentials, in a program that uses the network"}, s.path, line, text)
+		}
+		if strings.Contains(text, "://") {
+			if host := shell.Host(address().FindString(text)); host != "" && !shell.IsLoopback(host) {
+				hosts++
+				a.gain(capability.Power{Kind: checks.NetworkConnect, Resource: host, Grade: a.gentler(checks.Medium), Text: "reach " + quote(host)})
+			}
+		}
+	}
+	if online && hosts == 0 {
+		a.gain(capability.Power{Kind: checks.NetworkConnect, Resource: capability.Any, Grade: a.gentler(checks.Medium), Text: "use the network"})
+	}
+}
+
+// namesCredentialFile reports whether a line of code opens one of the files in which a user's keys are kept.
+func namesCredentialFile(line string) bool {
+	return containsAny(line, ".ssh/id_|.aws/credentials|.git-credentials|.netrc|id_rsa|id_ed25519") && containsAny(line, "open|read|Path|expanduser|homedir|Get-Content")
+}
+
+func (a *auditor) auditScript(s *script) {
+	if s.parsed != nil {
+		a.auditShell(s.parsed, s.spot())
+	} else {
+		a.auditCode(s)
+	}
+	if !s.binary && s.path != a.file.path && s.name == s.path {
+		a.flagHiddenText(s.file)
+	}
+}
+
+// isDependency reports whether the project's package.json names a package, so that its lockfile pins it.
+func (j *judge) isDependency(name string) bool {
+	for _, folder := range []string{j.project, ""} {
+		manifest, err := checks.ReadPath(j.loader.tree, path.Join(folder, "package.json"), MaxFileSize)
+		if text := string(manifest); err == nil && (strings.Contains(text, name+`":`) || name == "tsc" && strings.Contains(text, `"typescript"`)) {
+			return true
+		}
+	}
+	return false
+}
