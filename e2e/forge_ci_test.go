@@ -75,8 +75,8 @@ func testWorkflowLinters(t *testing.T) {
 	}
 }
 
-// standIns writes shell scripts in place of GitHub's own actions, which cannot be downloaded here.
-func standIns(r *repo) *repo {
+// standInActions writes shell scripts in place of GitHub's own actions, which cannot be downloaded here.
+func standInActions(r *repo) *repo {
 	for action, script := range map[string]string{
 		"checkout": `git init -q . && git remote add origin "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git" &&
 			git fetch -q --depth=1 origin "$GITHUB_SHA" && git checkout -q FETCH_HEAD`,
@@ -96,7 +96,7 @@ func testActionUnderAct(t *testing.T) {
 	h.CacheRefs = []string{"refs/heads/main"}
 	tool, store := h.publishTool(), tempDir(t)
 	source := h.work.clone(h.path("tools/ownproof"))
-	official := standIns(h.work.folder())
+	official := standInActions(h.work.folder())
 	action := "acme/ownproof@" + source.git("rev-parse", "HEAD")
 	act := func(rev, name string, event gitHubEvent, more ...string) result {
 		args := []string{
