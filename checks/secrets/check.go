@@ -274,21 +274,17 @@ func (c *checker) finding(s secret, a *addition) checks.Finding {
 	} else {
 		noun = fmt.Sprintf("secret of the repository's rule %q", c.gitleaks.Rules[s.rule-firstCustomRule].ID)
 	}
-	if s.wrapped {
-		noun += ", encoded,"
-	}
-	where := "this file"
-	if a.file == nil {
-		where = "a commit message"
-	}
-	message := noun + " in " + where + "."
+	message := "Exposed " + noun
 	if s.grade == doubtful {
-		message = "possible " + message
+		message = "Possibly exposed " + noun
 	}
-	if !strings.HasPrefix(message, "npm ") {
-		message = capital(message)
+	if s.wrapped {
+		message += ", encoded"
 	}
-	f := s.rule.rule().Finding(a.path(), s.line, message, s.identity(a.path()))
+	if a.file == nil {
+		message += ", in a commit message"
+	}
+	f := s.rule.rule().Finding(a.path(), s.line, message+".", s.identity(a.path()))
 	f.EndLine, f.Excerpt, f.InlineAllow, f.Serious = s.endLine, s.excerpt, s.inlineAllow, s.grade == confident
 	if !f.Serious {
 		f.Severity = checks.Medium

@@ -84,6 +84,7 @@ func TestFindsEachKind(t *testing.T) {
 		{"stack.yml", "DBPassword:\n  Type: String\n  Default: «p»\nSize:\n  Default: t3.micro", "password?"},
 		{"export.csv", "name,url,username,password\nbank,https://bank.io,me,«p»\n", "credential-file?"},
 		{"a.js", `const mapsKey = "«a32»"`, "assigned-secret?"},
+		{"app.yml", "password:\u00a0«p»", "password?"},
 		{"redis.conf", "requirepass «p»", "password?"},
 
 		{"a.yml", "blob: " + encode(fill("«g»")), "github-pat"},

@@ -14,7 +14,13 @@ type literal struct {
 
 const maxValue = 4 << 10
 
-func (p *pass) skipBlanks(i int) int { return forward(p.text, i, 64, isBlank) }
+// skipBlanks also skips the no-break space that comes with text pasted from a page.
+func (p *pass) skipBlanks(i int) int {
+	if i = forward(p.text, i, 64, isBlank); standsAt(p.text, i, "\u00a0") {
+		return forward(p.text, i+len("\u00a0"), 64, isBlank)
+	}
+	return i
+}
 
 // valueAfter finds the value that is given to the name at text[start:end].
 func (p *pass) valueAfter(start, end int) (literal, bool) {

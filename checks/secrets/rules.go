@@ -63,7 +63,7 @@ var kinds = [firstTokenRule]struct {
 		before:  "kind: Secret\ndata:\n  password: <base64>", after: "kind: ExternalSecret",
 	},
 	ruleURL: {
-		name: "url-password", noun: "password in an address", gitleaks: " generic-credential-uri mongodb-connection-string ",
+		name: "url-password", noun: "password in a URL", gitleaks: " generic-credential-uri mongodb-connection-string ",
 		summary: "A password or token in a URL or a database's data source name.",
 		before:  "postgres://app:<the password>@db.internal/app", after: "postgres://app:${DB_PASSWORD}@db.internal/app",
 	},
