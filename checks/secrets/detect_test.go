@@ -10,9 +10,12 @@ import (
 
 const begin, finish = "-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----"
 
-func TestFindsEachKind(t *testing.T) {
+// sample is a file, and the rules that find something in it.
+type sample struct{ path, content, want string }
+
+func samples() []sample {
 	escapedKey := strings.ReplaceAll(fill(begin+"\n«k»\n"+finish), "\n", `\n`)
-	for _, c := range []struct{ path, content, want string }{
+	return []sample{
 		{"a.go", `t := "«g»"`, "github-pat"},
 		{"a_test.go", `t := "«g»"`, "github-pat"},
 		{"a.go", `t := "ghp_«a36»"`, "github-pat"},
@@ -91,7 +94,27 @@ func TestFindsEachKind(t *testing.T) {
 		{"a.yml", "blob: " + encode(encode(fill("t=«g»\n"))), "github-pat"},
 		{"kubeconfig", "client-key-data: " + encode(fill(begin+"\n«k»\n"+finish)), "private-key"},
 		{"a.yml", "blob: " + encode(fill("«g» ")+githubToken(9)), "github-pat github-pat"},
-	} {
+	}
+}
+
+func TestTextMayEndOrStartAnywhere(t *testing.T) {
+	for _, c := range samples() {
+		content := []byte(fill(c.content))
+		for i := range content {
+			for _, part := range [][]byte{content[:i:i], content[i:]} {
+				hits := find(part, newFileKind(c.path))
+				for k, h := range hits {
+					if h.start > h.end || h.end > len(part) || excerpt(part, hits, k) == "" && h.rule != rulePrivateKey && h.rule != ruleKeyStore {
+						t.Errorf("%q gives %+v", part, h)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestFindsEachKind(t *testing.T) {
+	for _, c := range samples() {
 		content := fill(c.content)
 		for form, saved := range map[string]string{"plain": content, "CRLF": strings.ReplaceAll(content, "\n", "\r\n")} {
 			findings := scanFile(t, c.path, saved)

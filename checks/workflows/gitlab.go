@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -18,8 +19,8 @@ const (
 	maxIncludes  = 150
 	maxExtends   = 11
 	maxReference = 10
-	// maxSteps bounds what !reference can make of one job.
-	maxSteps = 10_000
+	// maxExpanded bounds the script lines and layers that extends and !reference can make of a pipeline.
+	maxExpanded = 200_000
 )
 
 // readGitLab reads each pipeline that one of the changed YAML files is part of.
@@ -120,35 +121,43 @@ type definition struct {
 	doc.Member
 }
 
-// pipeline holds the definitions of each top-level key, the one that wins first.
-type pipeline map[string][]definition
+// pipeline is a root file with all that it includes.
+type pipeline struct {
+	keys     map[string][]definition    // for each top-level key, the one that wins first
+	scripts  map[*doc.Node]shell.Script // many jobs share each
+	expanded int
+}
 
 const gitlabKeywords = "default include stages variables workflow image services cache before_script after_script spec"
 
 func (s *side) addPipeline(files []*file) {
-	p := pipeline{}
+	p := &pipeline{keys: map[string][]definition{}, scripts: map[*doc.Node]shell.Script{}}
 	var names []string
 	for _, f := range files {
 		s.files = append(s.files, f)
 		for _, m := range f.root.Unique() {
-			if len(p[m.Key]) == 0 && !oneOf(gitlabKeywords, m.Key) && !strings.HasPrefix(m.Key, ".") {
+			if len(p.keys[m.Key]) == 0 && !oneOf(gitlabKeywords, m.Key) && !strings.HasPrefix(m.Key, ".") {
 				names = append(names, m.Key)
 			}
-			p[m.Key] = slices.Insert(p[m.Key], 0, definition{f, m})
+			p.keys[m.Key] = slices.Insert(p.keys[m.Key], 0, definition{f, m})
 		}
 	}
 	for _, name := range names {
-		s.jobs = append(s.jobs, p.job(name))
+		if s.jobs = append(s.jobs, p.job(name)); p.expanded > maxExpanded {
+			files[len(files)-1].err = fmt.Errorf("its jobs expand to more than %d lines", maxExpanded)
+			return
+		}
 	}
 }
 
 // layers lists the definitions of a job and of all that it extends, the one that wins first.
-func (p pipeline) layers(name string, depth int, seen map[string]bool) []definition {
+func (p *pipeline) layers(name string, depth int, seen map[string]bool) []definition {
 	if seen[name] || depth > maxExtends {
 		return nil
 	}
 	seen[name] = true
-	layers := slices.Clone(p[name])
+	p.expanded++
+	layers := slices.Clone(p.keys[name])
 	for _, parent := range slices.Backward(setting(layers, "extends").Value.Strings()) {
 		layers = append(layers, p.layers(parent, depth+1, seen)...)
 	}
@@ -170,7 +179,7 @@ const gitlabOutsiderVariables = "CI_MERGE_REQUEST_TITLE CI_MERGE_REQUEST_DESCRIP
 	" CI_COMMIT_MESSAGE CI_COMMIT_DESCRIPTION CI_COMMIT_AUTHOR CI_COMMIT_BRANCH CI_COMMIT_REF_NAME CI_COMMIT_TAG_MESSAGE" +
 	" CI_EXTERNAL_PULL_REQUEST_SOURCE_BRANCH_NAME GITLAB_USER_NAME"
 
-func (p pipeline) job(name string) *job {
+func (p *pipeline) job(name string) *job {
 	own := p.layers(name, 0, map[string]bool{})
 	j := &job{id: name, place: place{own[0].file, own[0].Line}, defused: gitlabDefusal(own)}
 	for _, layer := range own {
@@ -180,7 +189,7 @@ func (p pipeline) job(name string) *job {
 	for variable := range strings.FieldsSeq(gitlabOutsiderVariables) {
 		tainted[variable] = variable
 	}
-	variables := slices.Clone(p["variables"])
+	variables := slices.Clone(p.keys["variables"])
 	for _, layer := range own {
 		variables = append(variables, definition{Member: layer.Value.Member("variables")})
 	}
@@ -194,9 +203,9 @@ func (p pipeline) job(name string) *job {
 		}
 	}
 	for _, key := range []string{"before_script", "script", "after_script"} {
-		d := setting(slices.Concat(own, p["default"]), key)
-		if d.Value == nil && len(p[key]) > 0 {
-			d = p[key][0]
+		d := setting(slices.Concat(own, p.keys["default"]), key)
+		if d.Value == nil && len(p.keys[key]) > 0 {
+			d = p.keys[key][0]
 		}
 		first := len(j.steps)
 		p.addSteps(j, d.file, d.Value, 0)
@@ -210,9 +219,12 @@ func (p pipeline) job(name string) *job {
 	return j
 }
 
-func (p pipeline) addSteps(j *job, f *file, script *doc.Node, depth int) {
+func (p *pipeline) addSteps(j *job, f *file, script *doc.Node, depth int) {
+	if p.expanded++; p.expanded > maxExpanded {
+		return
+	}
 	switch keys := script.Strings(); {
-	case depth > maxReference, len(j.steps) > maxSteps:
+	case depth > 2*maxReference: // a list and a reference for each level
 	case script.Tag() == "!reference" && len(keys) > 1:
 		d := setting(p.layers(keys[0], 0, map[string]bool{}), keys[1])
 		p.addSteps(j, d.file, d.Value.Get(keys[2:]...), depth+1)
@@ -221,7 +233,11 @@ func (p pipeline) addSteps(j *job, f *file, script *doc.Node, depth int) {
 			p.addSteps(j, f, item, depth+1)
 		}
 	case script.Text() != "":
-		j.steps = append(j.steps, &step{place: place{f, script.Line()}, run: script, script: shell.Parse(script.Text())})
+		if _, parsed := p.scripts[script]; !parsed {
+			p.scripts[script] = shell.Parse(script.Text())
+		}
+		p.expanded += len(p.scripts[script])
+		j.steps = append(j.steps, &step{place: place{f, script.Line()}, run: script, script: p.scripts[script]})
 	}
 }
 

@@ -216,6 +216,7 @@ func TestAcrossFiles(t *testing.T) {
 		"jobs move into an include":          {tree{gitlabRoot: gitlab}, split, ""},
 		"includes and extends in a circle":   {nil, tree{gitlabRoot: "include: a.yml\nb: {extends: b, script: !reference [b, script]}", "a.yml": "include: " + gitlabRoot}, ""},
 		"a fixture":                          {nil, tree{"testdata/a/action.yml": "runs: [", "pkg/" + ci: risky}, ""},
+		"references that multiply":           {nil, tree{gitlabRoot: "a: {script: [" + strings.Repeat("!reference [a, script], ", 20) + "'']}"}, "10:0!"},
 		"a file past the limit":              {nil, tree{ci: strings.Repeat("#\n", MaxFileSize)}, "10:0!"},
 	} {
 		got := strings.Fields(judge(t, c.base, c.head))
