@@ -89,7 +89,9 @@ func (r *revision) read(settings source.Settings) error {
 			r.role = source.RoleGenerated
 			return nil
 		}
-		r.compare(edit)
+		if r.compare(edit); len(r.old.changed)+len(r.new.changed) == 0 && r.file.Old.Exists() && r.file.New.Exists() {
+			r.old, r.new = side{}, side{} // a formatter's run over many files holds no memory
+		}
 	}
 	return nil
 }

@@ -271,9 +271,10 @@ func (l *lexer) markup() {
 			name := strings.ToLower(l.text[l.at+1 : l.wordEnd(l.at+1)])
 			l.emit(Symbol, l.at+1)
 			l.code('>')
-			if name == "script" {
+			switch name {
+			case "script":
 				l.embedded(JavaScript, "</script")
-			} else if name == "style" {
+			case "style":
 				l.embedded(SCSS, "</style")
 			}
 		default: // one token a word, so that filling a paragraph changes nothing

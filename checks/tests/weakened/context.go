@@ -1,9 +1,11 @@
 package weakened
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/source"
@@ -12,8 +14,9 @@ import (
 // context is the rest of the change, which may explain why a test lost something. It is read on first need.
 type context struct {
 	*checker
-	after []*test
-	err   error
+	after        []*test
+	holds, loses map[*checks.File]bool // the files that have tests, and those that lose some
+	err          error
 
 	isRead     bool
 	vanished   set                  // names and strings that the change takes out of the code under test
@@ -32,60 +35,31 @@ func (x *context) read() {
 	}
 	x.isRead, x.vanished, x.subjects, x.written, x.statements = true, set{}, set{}, set{}, set{}
 	x.bodies, x.gained, x.common = set{}, map[string]int{}, map[*checks.File]set{}
-	kept, keptNames, growth := set{}, set{}, 0
-	for _, f := range x.change.Files {
+	var code []codeChange
+	var mu sync.Mutex
+	x.err = checks.Each(len(x.change.Files), func(i int) error {
+		f := x.change.Files[i]
 		language, role := x.settings.Language(f.Path), x.settings.Role(f.Path)
-		if language == "" || role == source.RoleDocs || role == source.RoleLockfile || role == source.RoleVendored {
-			continue
+		if language == "" || role == source.RoleDocs || role == source.RoleLockfile || role == source.RoleVendored || role == source.RoleCI {
+			return nil
 		}
 		edit, err := f.Edit()
 		if err != nil {
-			x.err = err
-			return
+			return err
 		}
-		before, after := parseEnough(language, edit)
-		oldTests, newTests := before.Tests(), after.Tests()
-		for _, t := range newTests {
-			if !t.Group {
-				x.bodies[after.Code(t.Body, t.End)] = true
-			}
+		isTest := role == source.RoleTest && (containsAny(strings.ToLower(path.Base(f.Path)), "test", "spec") || x.holds[f])
+		var c codeChange
+		if !isTest {
+			c = readCode(f, role, language, edit)
 		}
-		if role == source.RoleTest || len(oldTests)+len(newTests) > 0 {
-			x.readWritten(f, before, after)
+		mu.Lock()
+		defer mu.Unlock()
+		if code = append(code, c); role == source.RoleTest || x.holds[f] {
+			x.readWritten(f, language, edit)
 		}
-		if role == source.RoleTest && (len(oldTests)+len(newTests) > 0 || strings.Contains(strings.ToLower(path.Base(f.Path)), "test")) {
-			continue
-		}
-		was, wasNames, wasSize := outsideTests(before, oldTests)
-		is, isNames, isSize := outsideTests(after, newTests)
-		for word := range was {
-			x.vanished[word] = x.vanished[word] || !is[word]
-		}
-		for word := range is {
-			kept[word] = kept[word] || !was[word]
-		}
-		for name := range wasNames {
-			x.subjects[name] = true
-		}
-		for name := range isNames {
-			keptNames[name] = true
-		}
-		if name := plain(strings.TrimSuffix(path.Base(f.Path), path.Ext(f.Path))); f.New.Exists() {
-			keptNames[name] = true
-		} else if role != source.RoleTest {
-			x.subjects[name] = true
-		}
-		if role == source.RoleSource {
-			growth += isSize - wasSize
-		}
-	}
-	x.shrinks = growth < -2
-	for word, moved := range kept {
-		x.vanished[word] = x.vanished[word] && !moved
-	}
-	for name := range keptNames {
-		delete(x.subjects, name)
-	}
+		return nil
+	})
+	x.sum(code)
 	for _, t := range x.after {
 		switch {
 		case t.Group || t.other != nil && t.other.code == t.code || t.neverRan() || len(t.assertions().real) == 0:
@@ -97,48 +71,44 @@ func (x *context) read() {
 	}
 }
 
-// parseEnough reads the unchanged end of a file only if a word goes, which that end may still hold.
-func parseEnough(language source.Language, edit *checks.Edit) (before, after *source.Outline) {
-	before, after = source.ParseChanged(language, edit.OldText, edit.NewText)
-	if len(before.Text) == len(edit.OldText) {
-		return before, after
+// sum keeps what goes from one file and is new to none.
+func (x *context) sum(code []codeChange) {
+	growth := 0
+	for _, c := range code {
+		maps.Copy(x.vanished, c.removed)
+		maps.Copy(x.subjects, c.oldNames)
+		growth += c.growth
 	}
-	was, is := set{}, set{}
-	was.add(before, 0, len(before.Tokens))
-	is.add(after, 0, len(after.Tokens))
-	if was.countIn(is) == len(was) {
-		return before, after
-	}
-	return source.Parse(language, edit.OldText), source.Parse(language, edit.NewText)
-}
-
-// outsideTests returns the words, the definitions and the number of statements of a file, leaving out its tests.
-func outsideTests(o *source.Outline, tests []source.Test) (words, names set, size int) {
-	words, names = set{}, set{}
-	tests = slices.DeleteFunc(tests, func(t source.Test) bool { return t.Group })
-	for i, s := range o.Statements {
-		for len(tests) > 0 && tests[0].End <= s.First {
-			tests = tests[1:]
+	x.shrinks = growth < -2
+	for _, c := range code {
+		for word := range c.added {
+			if x.vanished[word] && !strings.Contains(c.oldText, word) {
+				delete(x.vanished, word)
+			}
 		}
-		if len(tests) > 0 && tests[0].First <= s.First {
-			continue
-		}
-		words.add(o, s.First, s.End)
-		if size++; s.Definition != source.None && o.Definitions[s.Definition].Statement == i {
-			names[plain(o.Definitions[s.Definition].Name)] = true
+		for name := range c.newNames {
+			delete(x.subjects, name)
 		}
 	}
-	return words, names, size
 }
 
 // readWritten compares the statements of a file with tests, so that layout does not count.
-func (x *context) readWritten(f *checks.File, before, after *source.Outline) {
+func (x *context) readWritten(f *checks.File, language source.Language, edit *checks.Edit) {
+	var before, after *source.Outline
+	if x.loses[f] {
+		before, after = source.Parse(language, edit.OldText), source.Parse(language, edit.NewText)
+		for _, t := range after.Tests() {
+			x.bodies[after.Code(t.Body, t.End)] = true
+		}
+	} else {
+		before, after = source.ParseChanged(language, edit.OldText, edit.NewText)
+	}
 	code := checks.Diff(before.Canonical(), after.Canonical())
 	x.common[f] = set{}
 	untouched := 0
 	for _, h := range append(code.Hunks, checks.Hunk{OldStart: len(code.Old)}) {
-		for _, s := range before.Statements[untouched:h.OldStart] {
-			x.common[f].add(before, s.First, s.End)
+		for i := untouched; i < h.OldStart && x.loses[f]; i++ {
+			x.common[f].add(before, before.Statements[i].First, before.Statements[i].End)
 		}
 		for _, s := range after.Statements[h.NewStart:h.NewEnd] {
 			x.written.add(after, s.First, s.End)

@@ -20,7 +20,10 @@ func (c *checker) checkTests(files []*checks.File) error {
 	before, after := slices.Concat(olds...), slices.Concat(news...)
 	pair(before, after)
 	c.checkMarks(after)
-	rest := &context{checker: c, after: after}
+	rest := &context{checker: c, after: after, holds: map[*checks.File]bool{}, loses: map[*checks.File]bool{}}
+	for i, f := range files {
+		rest.holds[f], rest.loses[f] = len(olds[i]) > 1 || len(news[i]) > 1, len(unpaired(olds[i])) > 0
+	}
 	for _, t := range after {
 		if !t.Group && (t.other == nil || t.other.code != t.code) {
 			c.checkAssertions(t, rest)
