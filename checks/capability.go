@@ -47,6 +47,8 @@ type Capability struct {
 	Agent    string         `json:"agent,omitempty"`
 	Path     string         `json:"path,omitempty"` // the file that grants it
 	Line     int            `json:"line,omitempty"`
+	// Undeclared marks a use that nothing in the agents' configuration accounts for.
+	Undeclared bool `json:"undeclared,omitempty"`
 }
 
 // CapabilityChange is one difference in what agents may do.

@@ -27,6 +27,7 @@ func rootCommand() *cli.Command {
 			// Agents at run time.
 			runCommand(),
 			policyCommand(),
+			reportCommand(),
 
 			// Help and entry points.
 			hookCommand(),

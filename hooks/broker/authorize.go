@@ -122,14 +122,14 @@ func (b *Broker) Finish(ruling Ruling, result Result) error {
 	result.Of, result.Problem = ruling.Event, safe(result.Problem, longestResource)
 	_, err := b.Ledger.Append(store.Entry{
 		Kind:    store.KindAction,
-		Summary: fmt.Sprintf("event %d ended: %s", ruling.Event, cmp.Or(result.Problem, fmt.Sprint("exit ", result.ExitCode))),
+		Summary: fmt.Sprintf("event %d ended: %s", ruling.Event, result.Ending()),
 		Body:    Receipt{Outcome: Finished, Principal: ruling.Principal, Surface: ruling.Surface, Branch: ruling.Branch, Result: &result},
 	})
 	return err
 }
 
 // Why gives the reason for the decision in a sentence.
-func (r Ruling) Why() string {
+func (r Receipt) Why() string {
 	if len(r.Reasons) == 0 {
 		return "no rule objects"
 	}

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -67,6 +68,9 @@ type Result struct {
 	Millis   int64  `json:"duration_ms"`
 	Problem  string `json:"problem,omitempty"` // a limit, a signal, or why it failed
 }
+
+// Ending is the problem, or else the exit code.
+func (r Result) Ending() string { return cmp.Or(r.Problem, fmt.Sprint("exit ", r.ExitCode)) }
 
 // What a receipt keeps of a call. They hold an event to a few kilobytes.
 const (

@@ -85,8 +85,10 @@ func (l *Ledger) setAside(reason string) (string, error) {
 		return "", err
 	}
 	// The journal goes last: a kill in between leaves damage that is found again.
-	if err := os.Rename(l.path(archiveName), filepath.Join(folder, archiveName)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
+	for _, part := range []string{l.witnessPath(), l.path(archiveName)} {
+		if err := os.Rename(part, filepath.Join(folder, filepath.Base(part))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", err
+		}
 	}
 	old, err := os.ReadFile(l.path(journalName))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -41,7 +41,7 @@ type Ledger struct {
 }
 
 // At returns the ledger in dir. It touches nothing; the first append creates the folder.
-func At(dir string) *Ledger { return &Ledger{dir: dir, retain: Retained} }
+func At(dir string) *Ledger { return &Ledger{dir: filepath.Clean(dir), retain: Retained} }
 
 // In returns the ledger of a folder that holds Ownproof's state.
 func In(stateDir string) *Ledger { return At(filepath.Join(stateDir, "ledger")) }

@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}
-		fmt.Println(e.Seq, e.Hash)
+		fmt.Println(e.Hash)
 	}
 }
 
@@ -220,10 +220,10 @@ func TestVerifyFindsTampering(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			l := At(filepath.Join(t.TempDir(), "ledger"))
 			must(t, os.CopyFS(l.Dir(), os.DirFS(source.Dir())))
-			_, err := l.Verify([]Signed{{Head: head}}, nil)
+			_, err := l.Verify([]checks.Digest{head.Hash}, nil)
 			must(t, err)
 			tamper(t, l)
-			_, err = l.Verify([]Signed{{Head: head}}, nil)
+			_, err = l.Verify([]checks.Digest{head.Hash}, nil)
 			if verdict, _ := checks.Classify(err); verdict != checks.Unverified {
 				t.Errorf("%s: %v", verdict, err)
 			}
@@ -232,10 +232,10 @@ func TestVerifyFindsTampering(t *testing.T) {
 }
 
 func TestDamageIsReportedAndSetAside(t *testing.T) {
-	l := At(t.TempDir())
+	l := In(t.TempDir())
 	fill(t, l, 100)
-	head, _ := l.Head()
-	signed := []Signed{{Head: head, Time: time.Now().Add(-time.Second)}}
+	_, err := l.Append(Entry{Kind: KindSigned})
+	must(t, err)
 	rewrite(t, l.path("events/*.sst"), func(b []byte) []byte { return b[:100] })
 	if _, err := l.Newest(KindTest, 5); !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), "damaged-") {
 		t.Fatalf("got %v", err)
@@ -244,9 +244,21 @@ func TestDamageIsReportedAndSetAside(t *testing.T) {
 		t.Errorf("kept %v", kept)
 	}
 	var kinds []Kind
-	_, err := l.Verify(signed, func(e Event) { kinds = append(kinds, e.Kind) })
+	_, err = l.Verify(nil, func(e Event) { kinds = append(kinds, e.Kind) })
 	if err != nil || !slices.Equal(kinds, []Kind{KindReset}) {
 		t.Errorf("the new ledger holds %v, %v", kinds, err)
+	}
+}
+
+func TestAnOlderCopyIsFoundOut(t *testing.T) {
+	l, backup := In(t.TempDir()), filepath.Join(t.TempDir(), "backup")
+	fill(t, l, 3)
+	must(t, os.CopyFS(backup, os.DirFS(l.Dir())))
+	_, err := l.Append(Entry{Kind: KindSigned})
+	must(t, errors.Join(err, os.RemoveAll(l.Dir()), os.Rename(backup, l.Dir())))
+	fill(t, l, 3)
+	if _, err := l.Verify(nil, nil); !errors.Is(err, ErrDamaged) {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -293,7 +305,7 @@ func TestKillsLoseNothingAcknowledged(t *testing.T) {
 		kills = 25
 	}
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
-	var acknowledged []Signed
+	var acknowledged []checks.Digest
 	for range kills {
 		cmd := appender(dir, 1<<30)
 		var stderr bytes.Buffer
@@ -306,10 +318,7 @@ func TestKillsLoseNothingAcknowledged(t *testing.T) {
 			if first {
 				time.AfterFunc(time.Duration(random.IntN(30_000))*time.Microsecond, func() { _ = cmd.Process.Kill() })
 			}
-			var head Signed
-			_, err := fmt.Sscan(lines.Text(), &head.Seq, &head.Hash)
-			must(t, err)
-			acknowledged = append(acknowledged, head)
+			acknowledged = append(acknowledged, checks.Digest(lines.Text()))
 		}
 		if err := cmd.Wait(); stderr.Len() > 0 {
 			t.Fatalf("%v: %s", err, &stderr)

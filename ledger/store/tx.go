@@ -35,7 +35,10 @@ func (tx *Tx) Append(entry Entry) (Event, error) {
 	}
 	tx.last = e
 	tx.foldDue = tx.foldDue || e.kept() || len(tx.journal.data) > foldSize
-	return e, nil
+	if e.Kind == KindSigned {
+		err = tx.ledger.witness(e.Hash)
+	}
+	return e, err
 }
 
 // Newest returns the newest n events of a kind, newest first.

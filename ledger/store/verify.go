@@ -2,16 +2,11 @@ package store
 
 import (
 	"bytes"
-	"time"
+	"maps"
+	"slices"
 
 	"github.com/ownproof/ownproof/checks"
 )
-
-// Signed is a head that was recorded outside the ledger, such as in signed evidence.
-type Signed struct {
-	Head
-	Time time.Time // when; if known, a head from before a [KindReset] is not looked for
-}
 
 // Chain is what verification established.
 type Chain struct {
@@ -21,13 +16,25 @@ type Chain struct {
 	Signed  int    `json:"signed_heads"`              // how many signed heads it was checked against
 }
 
-// Verify checks every event against its hash and its neighbours, and the chain
-// against the signed heads. It hands each verified event to visit (which may be
-// nil), oldest first. Damage is reported as [ErrDamaged] and left in place.
-func (l *Ledger) Verify(signed []Signed, visit func(Event)) (Chain, error) {
-	v := verifier{signed: signed, visit: visit}
+// Verify checks every event against its hash and its neighbours, and that the chain
+// holds each head that this machine signed and those in signed. It hands each event
+// to visit (which may be nil), oldest first. Damage is [ErrDamaged], and is left in place.
+func (l *Ledger) Verify(signed []checks.Digest, visit func(Event)) (Chain, error) {
+	v := verifier{signed: map[checks.Digest]bool{}, visit: visit}
+	// Read first: an event is in the chain before it is in this list.
+	witnessed, err := readJournal(l.witnessPath())
+	if err != nil {
+		return v.chain, l.explain(err)
+	}
+	for _, hash := range witnessed.records() {
+		v.signed[checks.Digest(hash)] = false
+	}
+	for _, hash := range signed {
+		v.signed[hash] = false
+	}
 	if !l.Exists() {
-		return v.chain, l.explain(v.finish())
+		err = v.finish()
+		return v.chain, l.explain(err)
 	}
 	unlock, err := l.lock()
 	if err != nil {
@@ -39,13 +46,11 @@ func (l *Ledger) Verify(signed []Signed, visit func(Event)) (Chain, error) {
 }
 
 type verifier struct {
-	signed  []Signed
+	signed  map[checks.Digest]bool // whether each has been met
 	visit   func(Event)
 	chain   Chain
 	horizon Head
 	last    Event
-	hashes  map[uint64]checks.Digest // of the events that signed heads name
-	resetAt time.Time
 }
 
 func (v *verifier) run(tx *Tx) (err error) {
@@ -53,10 +58,6 @@ func (v *verifier) run(tx *Tx) (err error) {
 		return err
 	}
 	v.chain.Horizon = v.horizon.Seq
-	v.hashes = make(map[uint64]checks.Digest, len(v.signed))
-	for _, head := range v.signed {
-		v.hashes[head.Seq] = ""
-	}
 	older, err := tx.older()
 	if err != nil {
 		return err
@@ -106,11 +107,8 @@ func (v *verifier) add(record []byte) error {
 	case e.PrevKept != v.last.lastKept():
 		return damagef("an event before event %d was removed or replaced", e.Seq)
 	}
-	if _, wanted := v.hashes[e.Seq]; wanted {
-		v.hashes[e.Seq] = e.Hash
-	}
-	if e.Kind == KindReset {
-		v.resetAt = e.Time
+	if _, wanted := v.signed[e.Hash]; wanted {
+		v.signed[e.Hash] = true
 	}
 	v.last, v.chain.Head = e, e.Head()
 	v.chain.Events++
@@ -121,18 +119,23 @@ func (v *verifier) add(record []byte) error {
 }
 
 func (v *verifier) finish() error {
-	for _, head := range v.signed {
-		hash := v.hashes[head.Seq]
-		switch {
-		case head.Seq == 0, !head.Time.IsZero() && head.Time.Before(v.resetAt),
-			hash == "" && head.Seq <= v.horizon.Seq:
-		case head.Seq > v.last.Seq:
-			return damagef("it ends at event %d, but evidence was signed at event %d", v.last.Seq, head.Seq)
-		case hash != head.Hash:
-			return damagef("event %d is not the one that evidence was signed at", head.Seq)
-		default:
-			v.chain.Signed++
+	for _, hash := range slices.Sorted(maps.Keys(v.signed)) {
+		if !v.signed[hash] {
+			return damagef("evidence was signed at event %s, and the chain, which ends at event %d, no longer holds it", hash.Short(), v.last.Seq)
 		}
 	}
+	v.chain.Signed = len(v.signed)
 	return nil
+}
+
+// witnessPath lists the hashes of the [KindSigned] events. It lies beside the
+// ledger's folder, so that it outlasts whatever shortens or deletes the ledger.
+func (l *Ledger) witnessPath() string { return l.dir + ".signed" }
+
+func (l *Ledger) witness(hash checks.Digest) error {
+	witnessed, err := readJournal(l.witnessPath())
+	if err != nil {
+		return err
+	}
+	return witnessed.append([]byte(hash), true)
 }
