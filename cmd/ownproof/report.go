@@ -100,29 +100,32 @@ func (o *reportOptions) run(ctx context.Context, env *cli.Env, _ []string) (cli.
 
 // gather completes the query from the bundles and the repository, if there is one.
 func (o *reportOptions) gather(g *gate.Gate) error {
+	head, err := g.Repo.Lookup(cmp.Or(o.change.Head, "HEAD"))
+	if err != nil && !errors.Is(err, git.ErrNotRepository) {
+		return err
+	}
+	tree := g.Repo.Tree(head.Tree)
 	for _, name := range o.evidence {
 		data, err := os.ReadFile(name)
 		if err != nil {
 			return checks.Failf(checks.Invalid, "give --evidence a file that `ownproof bundle` wrote", "%w", err)
 		}
-		verified, err := bundle.Verify(data, bundle.Trust{Keyless: g.Keyless})
+		root, _ := checks.ReadPath(tree, bundle.TrustedRootPath, bundle.MaxSize) // only a keyless bundle needs it, and then says so
+		verified, err := bundle.Verify(data, bundle.Trust{Root: root, Keyless: g.Keyless})
 		if err != nil {
 			return err
 		}
+		if verified.LedgerHead == "" {
+			return checks.Failf(checks.Invalid, "give --evidence a bundle that was signed on this machine", "%s names no ledger head", name)
+		}
 		o.Signed = append(o.Signed, verified.LedgerHead)
-	}
-	head, err := g.Repo.Lookup(cmp.Or(o.change.Head, "HEAD"))
-	if errors.Is(err, git.ErrNotRepository) {
-		return nil
-	} else if err != nil {
-		return err
 	}
 	if o.page != "" && o.Branch == "" {
 		if o.Branch = o.change.Head; o.Branch == "" || o.Branch == "HEAD" {
 			o.Branch, _ = g.Repo.Branch() // with none, the actions of every branch are shown
 		}
 	}
-	o.Powers, err = timeline.Powers(g.Repo.Tree(head.Tree))
+	o.Powers, err = timeline.Powers(tree)
 	return err
 }
 

@@ -27,6 +27,9 @@ func (m *Machine) Sign(ctx context.Context, c *gate.Case, claims checks.Claims) 
 	if err != nil {
 		return refs.File{}, err
 	}
+	if claims.Observed, err = m.observed(c); err != nil {
+		return refs.File{}, err
+	}
 	statement, err := c.Statement(claims)
 	if err != nil {
 		return refs.File{}, err

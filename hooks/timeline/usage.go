@@ -11,10 +11,24 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/checks/agents"
 	"github.com/ownproof/ownproof/hooks/broker"
 	"github.com/ownproof/ownproof/internal/shell"
 	"github.com/ownproof/ownproof/ledger/store"
 )
+
+// Powers lists what the agents' configuration in tree declares or implies.
+func Powers(tree checks.Tree) ([]checks.Capability, error) {
+	inventory, err := agents.Discover(tree)
+	if err != nil {
+		return nil, err
+	}
+	var powers []checks.Capability
+	for _, artifact := range inventory.Artifacts {
+		powers = append(powers, artifact.Capabilities...)
+	}
+	return powers, nil
+}
 
 // Row sets what is known of one capability side by side.
 type Row struct {
@@ -130,8 +144,8 @@ const (
 
 // Summarise lists, for signed evidence, the capabilities that were used on the
 // branches since a time. It names programs and tools, but no path and no host.
-// powers is called only if there were any.
-func Summarise(ledger *store.Ledger, branches []string, since time.Time, powers func() ([]checks.Capability, error)) ([]checks.Capability, error) {
+// Each is marked if the agents' configuration in tree does not account for it.
+func Summarise(ledger *store.Ledger, branches []string, since time.Time, tree checks.Tree) ([]checks.Capability, error) {
 	used, left := usage{}, summarisedEvents
 	err := ledger.View(func(tx *store.Tx) error {
 		return tx.Walk(store.KindAction, func(e store.Event) bool {
@@ -147,7 +161,7 @@ func Summarise(ledger *store.Ledger, branches []string, since time.Time, powers 
 	if err != nil || len(used) == 0 {
 		return nil, err
 	}
-	known, err := powers()
+	known, err := Powers(tree)
 	if err != nil {
 		return nil, err
 	}
