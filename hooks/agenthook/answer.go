@@ -3,7 +3,10 @@ package agenthook
 
 import (
 	"encoding/json"
+	"time"
 
+	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/checks/policy/action"
 	"github.com/ownproof/ownproof/checks/secrets"
 	"github.com/ownproof/ownproof/hooks/broker"
 	"github.com/ownproof/ownproof/internal/text"
@@ -27,11 +30,11 @@ func (p Payload) Decide(b *broker.Broker, gateBlocks func(broker.Publication) st
 	}
 	call.ID = p.id(call)
 	var blocked string
-	if call.Publishes != "" {
-		if blocked = gateBlocks(call.Publishes); blocked != "" {
-			for i := range call.Requests {
-				call.Requests[i].Context.GateBlocks = true
-			}
+	if call.Publishes != "" && b.Policy.Decide(call.Requests).Decision != action.Deny {
+		blocked = inTime(func() string { return gateBlocks(call.Publishes) })
+		for i, r := range call.Requests {
+			publishes := r.Capability == checks.GitPush || r.Capability == checks.CloudMutate || r.Capability == checks.MCPCall
+			call.Requests[i].Context.GateBlocks = publishes && blocked != ""
 		}
 	}
 	ruling, err := b.Authorize(call, broker.Terms{Refer: p.canAsk()})
@@ -51,6 +54,18 @@ func (p Payload) Decide(b *broker.Broker, gateBlocks func(broker.Publication) st
 		reason += ". " + gateSteps
 	}
 	return p.deny(reason)
+}
+
+// inTime gives up on the gate well before the agent gives up on the hook, and runs the tool unrecorded.
+func inTime(objection func() string) string {
+	answer := make(chan string, 1)
+	go func() { answer <- objection() }()
+	select {
+	case why := <-answer:
+		return why
+	case <-time.After(4 * time.Second):
+		return "" // pre-push and the server still judge it
+	}
 }
 
 const gateSteps = "To pass the gate: commit, run `ownproof check` to see what is missing, `ownproof test` to run the tests " +

@@ -130,7 +130,7 @@ func checkedOut(c *shell.Command, before string) string {
 
 func opensPullRequest(c *shell.Command) bool {
 	return (c.Name == "gh" && c.Arg(0) == "pr" || c.Name == "glab" && c.Arg(0) == "mr") &&
-		(c.Arg(1) == "create" || c.Arg(1) == "new") && !shell.Split(c.Args, "").Has("--help --draft -d --dry-run")
+		c.Arg(1) == "create" && !shell.Split(c.Args, "").Has("--help --draft -d --dry-run")
 }
 
 func makesExecutable(c *shell.Command) bool {

@@ -137,5 +137,9 @@ func (r Receipt) Enforcement() string {
 	if r.Sandbox == nil {
 		return "L1: policy ran before dispatch; this is not a sandbox"
 	}
-	return fmt.Sprintf("L2: isolated by Landlock %d, enforcing %v", r.Sandbox.LandlockABI, r.Sandbox.Guards)
+	guards := make([]string, len(r.Sandbox.Guards))
+	for i, guard := range r.Sandbox.Guards {
+		guards[i] = string(guard)
+	}
+	return fmt.Sprintf("L2: isolated by Landlock %d, with %s", r.Sandbox.LandlockABI, strings.Join(guards, ", "))
 }

@@ -63,7 +63,15 @@ func place(path string, line int) markup {
 
 func findings(r *checks.Report) section {
 	s := section{title: "Findings", figure: plain(render.Tally(r.Findings)), tone: verdictTone(r.Verdict)}
-	s.body = cmp.Or(table("Effect|Finding|Where", r.Findings, func(f checks.Finding) []markup {
+	gravestFirst := slices.SortedStableFunc(slices.Values(r.Findings), func(a, b checks.Finding) int {
+		if a.Effect == b.Effect {
+			return 0
+		} else if a.Effect.Verdict().AtLeast(b.Effect.Verdict()) {
+			return -1
+		}
+		return 1
+	})
+	s.body = cmp.Or(table("Effect|Finding|Where", gravestFirst, func(f checks.Finding) []markup {
 		detail := f.Name + ", " + string(f.Rule)
 		if f.Waiver != nil {
 			detail += fmt.Sprintf("; %s by %s: %s", f.Waiver.Kind, f.Waiver.By, f.Waiver.Reason)
@@ -119,7 +127,7 @@ func (t *Timeline) capabilities(r *checks.Report) section {
 			}
 			return []markup{tag(shade, plain(c.label)), plain(c.item.Summary), place(c.item.Path, c.item.Line)}
 		}), quiet("The change does not alter what agents may do."))
-	resource := func(name string) markup { return tag(neutral, code(name)) }
+	resource := func(name string) markup { return tag(neutral, code(text.Clip(name, 70))) }
 	if len(t.Capabilities) > 0 {
 		s.body += "<h3>Declared, inferred and observed</h3><p>" + tag(warn, "! marked") + `<span class="soft">means used but never declared.</span></p>`
 	}

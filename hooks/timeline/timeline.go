@@ -52,7 +52,7 @@ func (i Item) Notes() (notes []string) {
 		notes = append(notes, a.Enforcement())
 	}
 	if r := a.Result; r != nil && (r.ExitCode != 0 || r.Problem != "") {
-		notes = append(notes, fmt.Sprintf("failed after %s: %s", time.Duration(r.Millis)*time.Millisecond, r.Ending()))
+		notes = append(notes, fmt.Sprintf("failed after %.1f s: %s", float64(r.Millis)/1000, r.Ending()))
 	}
 	return notes
 }

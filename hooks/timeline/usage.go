@@ -53,7 +53,7 @@ func (r Row) Undeclared() bool { return len(r.Observed) > 0 && r.Observed[0].Und
 type usage map[broker.Use]Seen
 
 func (u usage) add(r broker.Receipt) {
-	if !r.Outcome.WentAhead() && r.Outcome != broker.Referred { // the agent's user may have agreed
+	if !r.Outcome.WentAhead() {
 		return
 	}
 	for _, use := range r.Uses {
@@ -114,9 +114,10 @@ func inWorkTree(name string) bool {
 	return name != "" && !strings.ContainsAny(name[:1], "/~$*") && !strings.Contains(name, ":")
 }
 
-// expected reports whether every agent may do this without being told: read the project.
+// expected reports whether every agent may do this without being told: read the project, and use the shell's own words.
 func expected(use broker.Use) bool {
-	return use.Kind == checks.GitRead || use.Kind == checks.FSRead && inWorkTree(use.Resource)
+	builtin := slices.Contains([]string{"cd", "pwd", "echo", "printf", "true", "false", ":", "test", "[", "exit", "set", "export"}, use.Resource)
+	return use.Kind == checks.GitRead || use.Kind == checks.FSRead && inWorkTree(use.Resource) || use.Kind == checks.ProcessExec && builtin
 }
 
 func covers(power checks.Capability, use broker.Use) bool {
@@ -129,7 +130,7 @@ func covers(power checks.Capability, use broker.Use) bool {
 	case use.Kind == checks.ProcessExec: // the pattern is of a whole command, and the use names a program
 		pattern, _, _ = strings.Cut(pattern, " ")
 		pattern = path.Base(pattern)
-	case !isFile(use.Kind) && use.Kind != checks.MCPCall && use.Kind != checks.NetworkConnect && use.Kind != checks.SecretRead:
+	case use.Resource == shell.Any || use.Kind == checks.GitPush || use.Kind == checks.GitForcePush:
 		return true // the two sides do not name these resources alike
 	}
 	matched, _ := doublestar.Match(strings.TrimPrefix(pattern, "./"), use.Resource)

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -100,7 +101,7 @@ func (r *reader) script(source string, s scope) []*Command {
 	// A shell runs what comes before a syntax error, so read each line that makes sense alone.
 	lines := strings.Split(strings.TrimRight(source, "\r\n"), "\n")
 	if len(lines) == 1 {
-		return []*Command{r.emit(literals(strings.Fields(source)), s, Unparsed)}
+		return r.fragments(source, s)
 	}
 	var out []*Command
 	for _, line := range lines {
@@ -110,6 +111,23 @@ func (r *reader) script(source string, s scope) []*Command {
 	if Script(out).Opaque() == nil {
 		s.line -= len(lines)
 		r.emit(nil, s, Unparsed)
+	}
+	return out
+}
+
+// fragments reads what lies between the operators of a line in some other shell's syntax.
+func (r *reader) fragments(line string, s scope) (out []*Command) {
+	first := len(r.commands)
+	for fragment := range strings.FieldsFuncSeq(line, func(c rune) bool { return strings.ContainsRune(";|&{}()", c) }) {
+		if words := strings.Fields(strings.NewReplacer(`"`, "", "'", "").Replace(fragment)); len(words) > 0 {
+			out = append(out, r.call(literals(words), s)...)
+		}
+	}
+	if len(r.commands) == first {
+		out = append(out, r.emit(nil, s, ""))
+	}
+	for _, c := range r.commands[first:] {
+		c.Opaque = cmp.Or(c.Opaque, Unparsed)
 	}
 	return out
 }

@@ -54,6 +54,7 @@ func TestParse(t *testing.T) {
 		`if [[ -n $(id) ]]; then a; else b; fi`:                                 "id; a; b",
 		`cat $HOME/x`:                                                           "cat ~/x",
 		`flock /tmp/l -c 'make all'`:                                            "[flock] make all",
+		`if ($?) { git push -f }`:                                               "if ?; $? ?; git push -f ?",
 		"git push\nif then":                                                     "git push; if then ?",
 		"make \\\r\n  all\r\nls\r\n":                                            "make all; ls",
 	} {
