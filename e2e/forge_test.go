@@ -126,6 +126,7 @@ func TestServerNeverTakesRulesFromWhatWasPushed(t *testing.T) {
 	h.work.git("push", "-q", "origin", "topic:main")
 	serverCheck(h.pushJob("refs/heads/main", start, head)).exits(3).says(stranger)
 	serverCheck(h.pipeline("acme/app", head).with("CI_PIPELINE_SOURCE=push", "CI_COMMIT_BRANCH=main", "CI_COMMIT_BEFORE_SHA="+start)).exits(3).says(stranger)
+	serverCheck(h.pipeline("acme/app", head).with("CI_DEFAULT_BRANCH=", "CI_PIPELINE_SOURCE=push", "CI_COMMIT_BRANCH=main", "CI_COMMIT_BEFORE_SHA="+start)).exits(3).says(stranger)
 	serverCheck(h.work.clone(h.path("acme/app")), "--base", start, "--head", head).exits(3).says(stranger)
 	serverCheck(h.pushJob("refs/heads/main", strings.Repeat("1", 40), head)).exits(1).says("no longer has")
 
@@ -195,6 +196,9 @@ func TestServerTakesTheForgesWordOnlyWhereTheRulesSaySo(t *testing.T) {
 		review(request, "Alice")
 		expect(request, true)
 		if trusting {
+			unreviewed := h.work.commit("More")
+			h.work.git("push", "-q", "origin", "rules")
+			serverCheck(h.pullJob(request, ""), "--head", unreviewed).exits(3)
 			request.Author.Login = "alice"
 			expect(request, false)
 			review(request, "bob")

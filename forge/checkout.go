@@ -82,6 +82,12 @@ func (c *Checkout) fromFlags(base, head string) error {
 
 func (c *Checkout) fromJob(base, head string) (err error) {
 	job := &c.job
+	// Taking a push to the default branch for any other would compare it with itself.
+	if job.Default == "" && job.Kind == ForPush {
+		if job.Default, err = c.defaultBranch(); err != nil {
+			return err
+		}
+	}
 	main, target, tip := want{ref: "HEAD"}, want{ref: heads + job.Target}, want{job.Head, job.HeadRef}
 	if job.Default != "" {
 		main.ref = heads + job.Default
@@ -125,8 +131,21 @@ func (c *Checkout) fromJob(base, head string) (err error) {
 			commits[2] = commits[1]
 		}
 	}
+	if job.Kind == ForRequest {
+		job.Request.Head = commits[0].ID // a review has to be of the commit that is judged
+	}
 	c.request = gate.Request{Head: string(commits[0].ID), Base: string(commits[1].ID), DefaultBranch: string(commits[2].ID), TargetBranch: job.Target}
 	return nil
+}
+
+func (c *Checkout) defaultBranch() (string, error) {
+	listed, err := c.repo.Line("ls-remote", "--symref", "--", c.remote, "HEAD")
+	line, found := strings.CutPrefix(listed, "ref: "+heads)
+	if !found && err == nil {
+		err = checks.Failf(checks.Error, "give --base", "neither the job nor the server names the default branch")
+	}
+	name, _, _ := strings.Cut(line, "\t")
+	return name, err
 }
 
 // wantOf reads a revision that a person gave. A branch is fetched, unless local is set and it is here.

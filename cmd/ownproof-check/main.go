@@ -3,12 +3,19 @@ package main
 
 import (
 	"os"
+	"runtime/debug"
 
 	"github.com/ownproof/ownproof/checks/secrets"
 	"github.com/ownproof/ownproof/internal/cli"
 )
 
+// softMemoryLimit has the collector work harder on a very large change, instead of doubling the heap.
+const softMemoryLimit = 220 << 20
+
 func main() {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softMemoryLimit)
+	}
 	os.Exit(cli.Main(rootCommand(), os.Args[1:], secrets.Redact))
 }
 

@@ -20,6 +20,7 @@ const (
 // gitLab copies the template, since an include from another host needs that host to be public.
 func (in *installer) gitLab() {
 	in.create(templatePath, ownproof.GitLabTemplate)
+	defer in.step("for the archive job, let job tokens push, or set the variable OWNPROOF_TOKEN to an access token with the scope api")
 	data, found := in.read(pipelinePath)
 	if bytes.Contains(text.Decode(data), []byte(templatePath)) {
 		return

@@ -45,7 +45,7 @@ func (o Outcome) Markdown() string {
 	}
 	open := o.Open()
 	item := func(f checks.Finding) string {
-		return fmt.Sprintf("**%s** %s %s (%s)", f.Effect, place(f), prose(Sentence(f)), code(string(f.Rule)))
+		return fmt.Sprintf("**%s** %s (%s)", f.Effect, strings.TrimSpace(place(f)+" "+prose(Sentence(f))), code(string(f.Rule)))
 	}
 	if len(open) > 0 {
 		page.linef("\n**Findings**\n")
