@@ -151,6 +151,7 @@ func TestCommentsAndLayoutScoreNothing(t *testing.T) {
 		{"auth.js", "const f = «password => { eval(password); };|(password) => {\n  eval(password)\n}»\nuse(«{ cors: true }|{\n  cors: true,\n}»)\n"},
 		{"auth.go", "func login() {\n\tx := T{«Password: p|\n\t\tPassword:   p,\n\t»}\n}\n"},
 		{"Auth.java", "class A« |\n»{\n  void login(String password)« |\n  »{\n    if (a)« |\n      »eval(password);\n  }\n}\n"},
+		{"auth.rs", "fn login() {\n    match a {\n        B => «check(password),|{\n            check(password)\n        }»\n        C => 0x«ff|FF»,\n    }\n}\n"},
 		{"db/migrations/1.sql", "DROP TABLE« |\n  »a;«| -- gone»\n"},
 	} {
 		if risk := scoreEdit(t, c[0], c[1]); risk.Score != 0 || len(risk.Files) != 0 {

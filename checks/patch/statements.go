@@ -74,6 +74,8 @@ func isImport(o *source.Outline, s source.Statement) bool {
 	switch o.At(s.First) {
 	case "import", "package", "use", "using":
 		return o.Language == source.Go || o.At(s.First+1) != "(" && o.At(s.First+1) != "var"
+	case "pub":
+		return o.At(s.First+1) == "use"
 	case "from":
 		return o.Language == source.Python
 	case "#":

@@ -44,6 +44,9 @@ func (o *Outline) Code(first, end int) string {
 
 func (o *Outline) write(b *strings.Builder, i int) {
 	text := o.At(i)
+	if o.Tokens[i].Kind == Number {
+		text = strings.ToLower(text)
+	}
 	if o.Tokens[i].Kind != String {
 		b.WriteString(text)
 		b.WriteByte(' ')
@@ -76,8 +79,15 @@ func (o *Outline) isLayout(i, first int) bool {
 	endsLine := i+1 == len(o.Tokens) || o.Line(i+1) > o.Line(i)
 	switch o.Text[t.Start] {
 	case ',':
-		return o.Is(i+1, " ) ] } > ")
+		return o.Language == Rust || o.Is(i+1, " ) ] } > ") // in Rust they come and go with the braces of arms
+	case '{':
+		return o.isBareBody(i)
+	case '}':
+		return o.isBareBody(o.Partner(i))
 	case ';':
+		if o.Language == Rust {
+			return o.At(i+1) == "}" && o.Is(first, " return break continue ")
+		}
 		return o.syntax.has(looseSemicolons) && (endsLine || o.At(i+1) == "}") && !o.endsCondition(i-1, first)
 	case '\\':
 		return endsLine
@@ -89,6 +99,19 @@ func (o *Outline) isLayout(i, first int) bool {
 		return o.isWrapping(o.Partner(i))
 	}
 	return false
+}
+
+// isBareBody reports whether the brace at open holds the one expression of a Rust arm or closure.
+func (o *Outline) isBareBody(open int) bool {
+	if o.Language != Rust || o.Partner(open) == None || !o.Is(open-1, " => | || ") {
+		return false
+	}
+	for i := open + 1; i < o.Partner(open)-1; i = o.Skip(i) {
+		if o.At(i) == ";" {
+			return false
+		}
+	}
+	return true
 }
 
 // isWrapping reports whether the parenthesis at open holds a whole value or a lone parameter, and so groups nothing.
@@ -103,6 +126,6 @@ func (o *Outline) isWrapping(open int) bool {
 	if o.KindAt(open-1) == Word && !IsKeyword(o.At(open-1)) {
 		return false
 	}
-	wholeValue := end+1 == len(o.Tokens) || o.Is(end+1, " ; , : ) } ") || o.Line(end+1) > o.Line(end) && o.KindAt(end+1) != Symbol
+	wholeValue := end+1 == len(o.Tokens) || o.Is(end+1, " ; , : ) } = ") || o.Line(end+1) > o.Line(end) && (o.KindAt(end+1) != Symbol || o.Is(end+1, " @ ( [ "))
 	return wholeValue && (o.Is(open-1, " = return => : ") || o.Language == Python && o.Is(open-1, " if elif while assert with import in , "))
 }

@@ -124,7 +124,7 @@ func (o *Outline) opensBlock(i, first int) bool {
 	if o.At(i) != "{" || o.Line(end) == o.Line(i) || o.KindAt(i-1) == String && o.syntax.has(templates) {
 		return false
 	}
-	if o.Is(first, " import use ") || o.Is(i-1, " const let var export type :: < ") {
+	if o.Is(first, " import use ") || o.At(first) == "pub" && o.At(first+1) == "use" || o.Is(i-1, " const let var export type :: < ") {
 		return false
 	}
 	pattern := o.Is(i-1, " ( , : ") && (o.Is(end+1, " : = { ") || o.At(end+1) == ")" && o.Is(end+2, " { => : "))
