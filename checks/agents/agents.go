@@ -18,13 +18,52 @@ func Discover(tree checks.Tree) (*Inventory, error) {
 	return loader{tree: tree}.inventory(entries)
 }
 
-// DiscoverHome is [Discover] for a user's home folder. It looks only where agents keep their settings.
+// DiscoverOnDisk is [Discover] for a folder whose listing leaves out what git
+// ignores. Agents read their ignored files too, so it adds those of each project that it finds.
+func DiscoverOnDisk(tree Browser) (*Inventory, error) {
+	entries, err := tree.List("")
+	if err != nil {
+		return nil, err
+	}
+	projects := map[string]bool{"": true}
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e checks.Entry) bool { return !relevant(e, false) })
+	for _, e := range entries {
+		if p, found := locate(e.Path, false); found {
+			projects[p.project] = true
+		}
+	}
+	unlisted, err := nearby(tree, slices.Collect(maps.Keys(projects)), false)
+	if err != nil {
+		return nil, err
+	}
+	entries = append(entries, unlisted...)
+	slices.SortFunc(entries, byPath)
+	return loader{tree: tree}.inventory(slices.Compact(entries))
+}
+
+func byPath(a, b checks.Entry) int { return cmp.Compare(a.Path, b.Path) }
+
+// DiscoverHome is [Discover] for a user's home folder. It looks only where agents
+// keep their settings, and starts the paths of artifacts, findings and skips with "~/".
 func DiscoverHome(home Browser) (*Inventory, error) {
 	entries, err := nearby(home, []string{""}, true)
 	if err != nil {
 		return nil, err
 	}
-	return loader{tree: home, home: true}.inventory(entries)
+	inventory, err := loader{tree: home, home: true}.inventory(entries)
+	if err != nil {
+		return nil, err
+	}
+	for i := range inventory.Artifacts {
+		inventory.Artifacts[i].Path = "~/" + inventory.Artifacts[i].Path
+	}
+	for i := range inventory.Findings {
+		inventory.Findings[i].Path = "~/" + inventory.Findings[i].Path
+	}
+	for i := range inventory.Skipped {
+		inventory.Skipped[i].Path = "~/" + inventory.Skipped[i].Path
+	}
+	return inventory, nil
 }
 
 func (l loader) inventory(entries []checks.Entry) (*Inventory, error) {

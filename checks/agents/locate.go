@@ -134,12 +134,15 @@ func nearby(tree Browser, dirs []string, home bool) ([]checks.Entry, error) {
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Collect(maps.Values(found)), func(e checks.Entry) bool { return !relevant(e, home) }), nil
+	return slices.DeleteFunc(slices.SortedFunc(maps.Values(found), byPath), func(e checks.Entry) bool { return !relevant(e, home) }), nil
 }
+
+// maxFolderDepth ends a search that a link has led round in a circle.
+const maxFolderDepth = 16
 
 // descend adds the entries at or below at that the rest of a pattern ("" or "/…") can reach.
 func descend(tree Browser, at string, patterns []string, found map[string]checks.Entry) error {
-	if len(patterns) == 0 {
+	if len(patterns) == 0 || strings.HasSuffix(at, "/node_modules") || strings.Count(at, "/") > maxFolderDepth {
 		return nil
 	}
 	if e, err := tree.Find(at); err != nil {

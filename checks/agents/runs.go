@@ -51,7 +51,17 @@ type commandLine struct {
 }
 
 func shellLine(text string, line func(int) int) commandLine {
-	return commandLine{text: text, script: shell.Parse(text), line: line}
+	return commandLine{text: text, script: shell.Parse(withoutBraces(text)), line: line}
+}
+
+// withoutBraces respells PowerShell's `if (test) { commands }`, which sh would reject, so that its commands can be read.
+func withoutBraces(command string) string {
+	rest, conditional := strings.CutPrefix(command, "if (")
+	test, body, braced := strings.Cut(rest, ") {")
+	if body, closed := strings.CutSuffix(body, "}"); conditional && braced && closed {
+		return test + ";" + body
+	}
+	return command
 }
 
 func joinWords(argv []string) string {

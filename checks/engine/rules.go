@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/checks/agents"
 	"github.com/ownproof/ownproof/checks/ownership"
 	"github.com/ownproof/ownproof/checks/patch"
 	"github.com/ownproof/ownproof/checks/policy"
@@ -96,6 +97,7 @@ type Proposal struct {
 // Catalogue lists every rule, sorted by id.
 func Catalogue() []checks.Rule {
 	rules := slices.Concat(
+		agents.Rules(),
 		gateRules(),
 		ownership.Rules(),
 		patch.Rules(),

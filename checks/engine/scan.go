@@ -4,6 +4,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/checks/agents"
 	"github.com/ownproof/ownproof/checks/secrets"
 	"github.com/ownproof/ownproof/checks/supply"
 	"github.com/ownproof/ownproof/checks/workflows"
@@ -29,6 +30,13 @@ func scan(change *checks.Change, rules *Rules, more ...check) (*scanned, error) 
 			return result, err
 		},
 		func() (checks.Result, error) { return workflows.Check(change) },
+		func() (result checks.Result, err error) {
+			if _, whole := change.Base.(checks.EmptyTree); whole { // a folder has no earlier powers to compare with
+				return agents.Scan(change)
+			}
+			result, s.capabilities, err = agents.Check(change)
+			return result, err
+		},
 	}, more...)
 	results := make([]checks.Result, len(all))
 	var group errgroup.Group

@@ -17,6 +17,11 @@ func rootCommand() *cli.Command {
 			ownCommand(),
 			testCommand(),
 
+			// What agents may do.
+			discoverCommand(),
+			baselineCommand(),
+			diffCommand(),
+
 			// Evidence.
 			{Name: "signer", Summary: "Enrol or revoke the people whose signatures count", Sub: []*cli.Command{signerPasskeyCommand()}},
 

@@ -21,6 +21,9 @@ import (
 // Tree is a folder. It never follows a symbolic link, and leaves out ".git" and
 // what is not a file, such as sockets. Listed entries do not tell executables apart.
 type Tree struct {
+	// FollowLinks makes Find and Names see through links after all, as a user's own settings need.
+	FollowLinks bool
+
 	root    string
 	ignored map[string]bool
 	all     func() ([]checks.Entry, error)
@@ -83,7 +86,11 @@ func (t *Tree) stat(name string) (fs.FileInfo, error) {
 	if !filepath.IsLocal(name) {
 		return nil, nil
 	}
-	info, err := os.Lstat(t.native(name))
+	stat := os.Lstat
+	if t.FollowLinks {
+		stat = os.Stat
+	}
+	info, err := stat(t.native(name))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, nil
 	} else if err != nil {
@@ -114,6 +121,22 @@ func entry(name string, mode fs.FileMode) checks.Entry {
 		return checks.Entry{Path: name, Mode: checks.ModeFile}
 	}
 	return checks.Entry{}
+}
+
+// Names returns what dir ("" for the top) holds, ignored files too, without reading the folders below it.
+func (t *Tree) Names(dir string) ([]string, error) {
+	if info, err := t.stat(path.Clean(dir)); info == nil || !info.IsDir() {
+		return nil, err
+	}
+	children, err := os.ReadDir(t.native(dir))
+	if err != nil {
+		return nil, unreadable(err)
+	}
+	names := make([]string, len(children))
+	for i, child := range children {
+		names[i] = child.Name()
+	}
+	return names, nil
 }
 
 // List implements [checks.Tree].

@@ -44,6 +44,23 @@ func (t *tree) Find(name string) (checks.Entry, error) {
 	return e, err
 }
 
+// Names returns what dir ("" for the top) holds, without reading the folders below it.
+func (t *tree) Names(dir string) ([]string, error) {
+	at, err := checks.Entry{Mode: modeTree, ID: t.id}, error(nil)
+	if dir != "" {
+		at, err = t.walk(dir)
+	}
+	if at.Mode != modeTree || at.ID == "" {
+		return nil, err
+	}
+	entries, err := t.repo.readTree(at.ID)
+	names := make([]string, len(entries))
+	for i, e := range entries {
+		names[i] = string(e.name)
+	}
+	return names, err
+}
+
 func (t *tree) walk(name string) (checks.Entry, error) {
 	if t.id == "" {
 		return checks.Entry{}, nil

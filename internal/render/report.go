@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ownproof/ownproof/checks"
@@ -99,7 +100,9 @@ func (p *Printer) Capabilities(diff checks.CapabilityDiff) {
 		label   string
 		changes []checks.CapabilityChange
 	}{{"newly allows", diff.Added}, {"widens", diff.Widened}, {"narrows", diff.Narrowed}, {"takes away", diff.Removed}} {
-		p.Folded(len(group.changes), 8, rowIndent, func(i int) { p.Row(firstOnly(group.label, i), group.changes[i].Summary) })
+		// What is inferred from a grant shares its summary.
+		changes := slices.CompactFunc(slices.Clone(group.changes), func(a, b checks.CapabilityChange) bool { return a.Summary == b.Summary })
+		p.Folded(len(changes), 8, rowIndent, func(i int) { p.Row(firstOnly(group.label, i), changes[i].Summary) })
 	}
 }
 
