@@ -35,6 +35,7 @@ type format struct {
 }
 
 const (
+	workflows     = ".github/workflows"
 	gitmodules    = ".gitmodules"
 	binaryBunLock = "bun.lockb"
 )
@@ -96,7 +97,7 @@ func formatByName(file string) format {
 	switch extension := path.Ext(name); {
 	case file == gitmodules:
 		return format{name, component.Submodule, pinList, reference.ReadSubmodules}
-	case dir == ".github/workflows/" && (extension == ".yml" || extension == ".yaml"):
+	case dir == workflows+"/" && (extension == ".yml" || extension == ".yaml"):
 		return format{name, component.Action, mention, reference.ReadWorkflow}
 	case extension == ".py" || extension == ".ipynb":
 		return format{name, component.Model, mention, reference.ReadHubUses}

@@ -63,6 +63,31 @@ func highestFirst(components []*component.Component) []*component.Component {
 	return components
 }
 
+// withoutReusedActions drops the actions that only came to, or left, one of several workflows that use them.
+func (c *checker) withoutReusedActions(m moves) moves {
+	used := map[*snapshot]map[component.Key]bool{}
+	return slices.DeleteFunc(m, func(move move) bool {
+		action, other := move.to, c.base
+		if action == nil {
+			action, other = move.from, c.head
+		}
+		if action.Ecosystem != component.Action || move.from != nil && move.to != nil {
+			return false
+		}
+		if used[other] == nil {
+			used[other] = map[component.Key]bool{}
+			entries, err := other.tree.List(workflows)
+			other.err = cmp.Or(other.err, err)
+			for _, entry := range entries {
+				for _, found := range other.file(entry.Path).Components {
+					used[other][found.Key()] = true
+				}
+			}
+		}
+		return used[other][action.Key()]
+	})
+}
+
 func (m moves) diff() checks.DependencyDiff {
 	diff := checks.DependencyDiff{}
 	// What one file lost and another gained has only moved.

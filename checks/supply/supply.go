@@ -48,6 +48,7 @@ func Check(change *checks.Change) (checks.DependencyDiff, checks.Result, error) 
 		}
 	}
 	c.checkManifests()
+	moves = c.withoutReusedActions(moves)
 	c.result.Sort()
 	return moves.diff(), c.result, cmp.Or(c.base.err, c.head.err)
 }

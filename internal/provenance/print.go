@@ -19,7 +19,7 @@ func (s *Subject) Print(p *render.Printer) {
 			if conflict {
 				mark = "conflict: "
 			}
-			p.Linef("  %s%s%s  %s", render.Dim((label + indent)[:len(indent)-2]), render.Yellow(mark), value, render.Dim(note))
+			p.Linef("  %s%s%s%s", render.Dim((label + indent)[:len(indent)-2]), render.Yellow(mark), value, render.Dim(note))
 			label = ""
 		})
 	}
@@ -55,5 +55,5 @@ func attribution(strength checks.Strength, by []string) string {
 	if len(by) > 1 {
 		more = " and " + text.Count(len(by)-1, "other")
 	}
-	return "(" + string(strength) + ", " + by[0] + more + ")"
+	return "  (" + string(strength) + ", " + by[0] + more + ")"
 }

@@ -165,7 +165,12 @@ func place(file string, line int) string { return fmt.Sprintf("%s:%d", file, max
 func (s *Subject) add(c *component.Component, dependants map[*component.Component][]*component.Component) {
 	by := place(c.Path, c.Line)
 	s.occurrences, s.Direct, s.Pinned = append(s.occurrences, c), s.Direct || c.Direct, s.Pinned && c.Pinned()
-	s.Paths, s.Capabilities = append(s.Paths, waysIn(c, dependants)...), append(s.Capabilities, capabilitiesOf(c)...)
+	s.Paths = append(s.Paths, waysIn(c, dependants)...)
+	for _, brought := range capabilitiesOf(c) {
+		if !slices.ContainsFunc(s.Capabilities, func(had checks.Capability) bool { return had.Kind == brought.Kind && had.Resource == brought.Resource }) {
+			s.Capabilities = append(s.Capabilities, brought)
+		}
+	}
 	for _, request := range c.Requests {
 		if !request.Met {
 			s.declare(Version, c.Label(), by)
@@ -243,6 +248,9 @@ func waysIn(c *component.Component, dependants map[*component.Component][]*compo
 		var steps []string
 		for step := at; step != nil; step = next[step] {
 			steps = append(steps, step.String())
+		}
+		if !at.Direct {
+			steps = append([]string{"a dependency that the file does not name"}, steps...)
 		}
 		for _, request := range at.Requests {
 			ways = append(ways, append([]string{place(request.Path, request.Line)}, steps...))
