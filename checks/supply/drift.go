@@ -35,6 +35,9 @@ func (c *checker) checkComponents(p pair) {
 		return
 	}
 	d := drift{checker: c, pair: p, origins: map[string]bool{}, grouped: map[string]*group{}}
+	if d.checkLookalikes(); p.after.format.role == agentFile {
+		return
+	}
 	d.known = make(map[component.Key]*component.Component, len(p.before.Components))
 	for _, old := range p.before.Components {
 		if d.known[old.Key()] = old; old.Source.Kind == component.Registry {
@@ -62,7 +65,6 @@ func (c *checker) checkComponents(p pair) {
 			d.checkPin(now, olds)
 		}
 	}
-	d.checkLookalikes()
 	d.reportGroups()
 }
 

@@ -4,6 +4,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/ownproof/ownproof/checks/agents"
 	"github.com/ownproof/ownproof/checks/source"
 	"github.com/ownproof/ownproof/checks/supply/apm"
 	"github.com/ownproof/ownproof/checks/supply/cargo"
@@ -25,6 +26,7 @@ const (
 	manifest       // asks for packages, which a lockfile may resolve
 	settings       // chooses registries and overrides
 	mention        // a workflow or program that names components among much else
+	agentFile      // declares MCP servers, or is a skill; the agent checks judge those
 )
 
 type format struct {
@@ -103,8 +105,14 @@ func formatByName(file string) format {
 		return format{name, component.Model, mention, reference.ReadHubUses}
 	case extension == ".txt" && isRequirements(dir, strings.TrimSuffix(name, extension)):
 		return format{name, component.PyPI, pinList, python.ReadRequirements}
+	case (name == "SKILL.md" || isStructured(extension)) && agents.IsAgentFile(file):
+		return format{name, component.MCPServer, agentFile, readAgentFile}
 	}
 	return format{}
+}
+
+func isStructured(extension string) bool {
+	return extension == ".json" || extension == ".jsonc" || extension == ".toml" || extension == ".yaml" || extension == ".yml"
 }
 
 func isRequirements(dir, stem string) bool {

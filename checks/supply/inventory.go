@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/checks/agents"
 	"github.com/ownproof/ownproof/checks/supply/component"
 )
 
@@ -38,12 +39,22 @@ func List(tree checks.Tree) (*Inventory, error) {
 	for _, e := range entries {
 		if path.Base(e.Path) == binaryBunLock {
 			inventory.Skipped = append(inventory.Skipped, binaryLockSkip(e.Path))
-		} else if formatOf(e.Path).role != unrelated {
+		} else if role := formatOf(e.Path).role; role != unrelated && role != agentFile {
 			files = append(files, e)
 		}
 	}
 	s := newSnapshot(tree, func(string) bool { return false })
-	_ = checks.Each(len(files), func(i int) error { s.load(files[i].Path, files[i]); return nil }) // s.err has any failure
+	var found *agents.Inventory
+	if err := checks.Each(1+len(files), func(i int) (err error) {
+		if i == 0 {
+			found, err = agents.Discover(tree)
+		} else {
+			s.load(files[i-1].Path, files[i-1])
+		}
+		return err
+	}); err != nil {
+		return nil, err
+	}
 	for _, e := range files {
 		s.resolve(s.file(e.Path))
 		s.recordRequests(s.file(e.Path))
@@ -52,6 +63,7 @@ func List(tree checks.Tree) (*Inventory, error) {
 	for _, name := range slices.Sorted(maps.Keys(s.files)) {
 		inventory.add(s.files[name])
 	}
+	inventory.addAgents(found)
 	concealSources(inventory.Components)
 	inventory.Sort()
 	return inventory, s.err

@@ -86,7 +86,7 @@ func (c *checker) affected() ([]string, error) {
 		switch format := formatOf(f.Path); {
 		case path.Base(f.Path) == binaryBunLock && f.New.Exists():
 			c.result.Skipped = append(c.result.Skipped, binaryLockSkip(f.Path))
-		case format.role == unrelated, format.role == mention && c.fresh:
+		case format.role == unrelated, format.role >= mention && c.fresh:
 		case format.ecosystem == component.Model:
 			edit, err := f.Edit()
 			if err != nil {
@@ -175,12 +175,12 @@ func (c *checker) followMoves(pairs []pair) []pair {
 func (c *checker) unreadable(p pair) bool {
 	fault, role := p.after.fault, p.after.format.role
 	switch {
-	case fault == nil && p.before.fault != nil && p.after.exists() && role != mention:
+	case fault == nil && p.before.fault != nil && p.after.exists() && role < mention:
 		c.result.Skipped = append(c.result.Skipped, checks.Skip{Path: p.after.Path, Reason: "not compared with its earlier version, which cannot be read"})
 		return false
 	case fault == nil:
 		return false
-	case role != mention && !errors.Is(fault, checks.ErrTooLarge) && (p.after.listsComponents() || p.before.readable()):
+	case role < mention && !errors.Is(fault, checks.ErrTooLarge) && (p.after.listsComponents() || p.before.readable()):
 		c.report(faultFinding(p.after), p.before.readable() || role == lockfile && !c.fresh)
 	default: // a template, or a workflow that its own check reports
 		c.result.Skipped = append(c.result.Skipped, faultSkip(p.after))

@@ -94,6 +94,11 @@ func (c *Component) Pinned() bool {
 	return c.Version != "" && (c.Source.Kind == Registry || c.Source.Kind == Bundled)
 }
 
+// IsLabel reports whether c's name is only the repository's own word for it.
+func (c *Component) IsLabel() bool {
+	return c.Ecosystem == Submodule || c.Ecosystem == MCPServer || c.Ecosystem == Skill
+}
+
 // InstalledAs reports whether asking for name can give c.
 func (c *Component) InstalledAs(name string) bool {
 	return c.Name == name || slices.Contains(c.Aliases, name)

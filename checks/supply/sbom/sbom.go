@@ -56,7 +56,7 @@ func merge(components []*component.Component) []*node {
 	for _, c := range components {
 		purl := c.PURL()
 		ref := purl
-		if c.Ecosystem == component.Skill || c.Ecosystem == component.MCPServer { // their names are only local labels
+		if c.IsLabel() {
 			ref = fmt.Sprintf("%s:%s:%s:%d", c.Ecosystem, c.Name, c.Path, c.Line)
 		}
 		n := byRef[ref]
