@@ -31,6 +31,7 @@ func rootCommand() *cli.Command {
 
 			// Agents at run time.
 			runCommand(),
+			mcpCommand(),
 			policyCommand(),
 			reportCommand(),
 

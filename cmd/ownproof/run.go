@@ -99,17 +99,22 @@ func askOnTerminal(ctx context.Context, env *cli.Env) broker.Asker {
 		env.Err.Linef("%s %s wants to run this once:", render.Yellow("approval needed:"), ruling.Principal)
 		env.Err.Block("    ", ruling.Summary)
 		env.Err.Linef("  because %s", ruling.Why())
-		fmt.Fprint(terminal.Out, "Allow it? [y/N] ")
-		answer := make(chan string, 1)
-		go func() {
-			line, _ := bufio.NewReader(terminal.In).ReadString('\n') // no answer is a no
-			answer <- strings.ToLower(strings.TrimSpace(line))
-		}()
-		select {
-		case <-ctx.Done():
-			return false, ctx.Err()
-		case line := <-answer:
-			return line == "y" || line == "yes", nil
-		}
+		return confirm(ctx, terminal, "Allow it?")
+	}
+}
+
+// confirm asks a question whose answer is no unless the person says yes.
+func confirm(ctx context.Context, terminal *cli.Terminal, question string) (bool, error) {
+	fmt.Fprint(terminal.Out, question+" [y/N] ")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(terminal.In).ReadString('\n') // no answer is a no
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-ctx.Done():
+		return false, ctx.Err()
+	case line := <-answer:
+		return line == "y" || line == "yes", nil
 	}
 }

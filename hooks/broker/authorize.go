@@ -162,3 +162,12 @@ func Explain(err error) string {
 	_, hint := checks.Classify(err)
 	return strings.TrimSuffix("Ownproof: "+err.Error()+". Next: "+hint, " Next: ")
 }
+
+// Veto records that a surface stops a call for a reason of its own, whatever policy says.
+func (b *Broker) Veto(call Call, reason action.Reason) (Ruling, error) {
+	ruling := b.Preview(call)
+	reason.Decision, reason.Capability, reason.Resource = action.Deny, ruling.Uses[0].Kind, ruling.Uses[0].Resource
+	ruling.Decision, ruling.Outcome, ruling.Strength = action.Deny, Denied, checks.Brokered
+	ruling.Reasons = append([]action.Reason{reason}, ruling.Reasons...)
+	return ruling, b.Ledger.Update(func(tx *store.Tx) error { return ruling.record(tx, call.ID, nil) })
+}

@@ -43,6 +43,7 @@ var wrappers = []wrapper{
 	{names: "bundle pnpm yarn rbenv pyenv asdf", verb: "exec"},
 	{names: "direnv", verb: "exec", skip: 1},
 	{names: "ownproof", verb: "run"},
+	{names: "ownproof", verb: "mcp proxy", valued: "--name --url --header --listen --policy"},
 }
 
 const (
@@ -106,11 +107,12 @@ func (r *reader) unwrap(name string, args []Word, s scope) (out []*Command, unwr
 		return r.nested(r.join(args[at+1:], " "), s), true
 	}
 	for _, w := range wrappers {
-		if among(name, w.names) && w.verb == "" {
-			return r.wrapped(w, name, args, s)
+		if !among(name, w.names) {
+			continue
 		}
-		if among(name, w.names) && len(args) > 0 && args[0].Text == w.verb {
-			return r.wrapped(w, name, args[1:], s)
+		verb := strings.Fields(w.verb)
+		if slices.EqualFunc(args[:min(len(verb), len(args))], verb, func(arg Word, word string) bool { return arg.Text == word }) {
+			return r.wrapped(w, name, args[len(verb):], s)
 		}
 	}
 	return nil, false
