@@ -111,7 +111,7 @@ func mockServer(t *testing.T, transport, version string) (*repo, []string) {
 	r.write("arrived", "")
 	if transport == "stdio" {
 		program, _ := os.Executable()
-		return r.with(mcpServerVariable + "=" + r.dir), []string{"--name", "mock", "--", program}
+		return r.with(mcpServerVariable + "=" + r.dir), []string{"--name", "mock", "--", program, "Welcome!"}
 	}
 	server := newMCPServer(r.dir)
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },

@@ -16,7 +16,7 @@ const mcpServerVariable = "OWNPROOF_TEST_MCP_SERVER"
 
 func init() {
 	if dir := os.Getenv(mcpServerVariable); dir != "" {
-		fmt.Println("a banner, which is no message")
+		fmt.Println(strings.Join(os.Args[1:], " "))                            // a banner, which is no message
 		_ = newMCPServer(dir).Run(context.Background(), &mcp.StdioTransport{}) // it ends with its input
 		os.Exit(0)
 	}

@@ -213,7 +213,7 @@ func (c *lineConn) Write(ctx context.Context, message jsonrpc.Message) error {
 	case err := <-written:
 		return err
 	case <-ctx.Done():
-		return context.Cause(ctx)
+		return nil // it is on its way, so the sender has to cancel it
 	}
 }
 
