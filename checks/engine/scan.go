@@ -76,6 +76,8 @@ func (s *scanned) finish(change *checks.Change) {
 // Scan is the outcome of the scan rules alone.
 type Scan struct {
 	Verdict checks.Verdict `json:"-"`
+	Files   int            `json:"files"`
+	Commits int            `json:"commits"`
 	checks.Result
 	Suppressed   []checks.Finding      `json:"suppressed,omitempty"`
 	Capabilities checks.CapabilityDiff `json:"-"`
@@ -94,7 +96,7 @@ func ScanChange(change *checks.Change, rules *Rules) (*Scan, error) {
 		return nil, err
 	}
 	s.finish(change)
-	out := &Scan{Result: s.Result, Capabilities: s.capabilities}
+	out := &Scan{Files: len(change.Files), Commits: len(change.Commits), Result: s.Result, Capabilities: s.capabilities}
 	if out.Findings, out.Suppressed, err = rules.decide(s.Findings, checks.Info); err != nil {
 		return nil, err
 	}

@@ -23,6 +23,8 @@ func rootCommand() *cli.Command {
 	root := checkCommand()
 	root.Sub = []*cli.Command{
 		archiveCommand(),
+		auditCommand(),
+		preReceiveCommand(),
 		fetchCommand(),
 		keylessCommand(),
 		cli.VersionCommand("ownproof-check"),

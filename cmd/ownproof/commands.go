@@ -9,10 +9,14 @@ func rootCommand() *cli.Command {
 		Help:    "Start with `ownproof init`, then `ownproof check`.",
 		Sub: []*cli.Command{
 			// Setting up.
+			initCommand(),
+			doctorCommand(),
+			uninstallCommand(),
 			agentsCommand(),
 
 			// Checking a change.
 			checkCommand(),
+			scanCommand(),
 			patchCommand(),
 			ownCommand(),
 			testCommand(),
@@ -23,7 +27,12 @@ func rootCommand() *cli.Command {
 			diffCommand(),
 
 			// Evidence.
-			{Name: "signer", Summary: "Enrol or revoke the people whose signatures count", Sub: []*cli.Command{signerPasskeyCommand()}},
+			approveCommand(),
+			allowCommand(),
+			signerCommand(),
+			evidenceCommand(),
+			bundleCommand(),
+			verifyCommand(),
 
 			// Supply chain.
 			provenanceCommand(),
@@ -36,6 +45,9 @@ func rootCommand() *cli.Command {
 			reportCommand(),
 
 			// Help and entry points.
+			explainCommand(),
+			configCommand(),
+			completionCommand(),
 			hookCommand(),
 			cli.VersionCommand("ownproof"),
 		},

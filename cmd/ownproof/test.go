@@ -50,22 +50,30 @@ func testCommand() *cli.Command {
 			} else if prove {
 				return proveSuites(ctx, env, w, suites)
 			}
-			results := []testrun.Result{}
-			for _, suite := range suites {
-				env.Err.Linef("%s %s", render.Dim("running"), render.Bold(suite.Name))
-				result, err := w.Run(ctx, suite)
-				if err == nil {
-					// Each is stored at once, so that Ctrl-C in a later suite loses nothing.
-					err = m.Record(checks.Claims{Tests: []checks.TestReceipt{result.Receipt}})
-				}
-				if err != nil {
-					return cli.Reply{}, err
-				}
-				results = append(results, result)
+			results, err := runSuites(ctx, env, m, w, suites)
+			if err != nil {
+				return cli.Reply{}, err
 			}
 			return testReply(w, results)
 		},
 	}
+}
+
+func runSuites(ctx context.Context, env *cli.Env, m *local.Machine, w *testrun.Workspace, suites []tests.Suite) ([]testrun.Result, error) {
+	results := []testrun.Result{}
+	for _, suite := range suites {
+		env.Err.Linef("%s %s", render.Dim("running"), render.Bold(suite.Name))
+		result, err := w.Run(ctx, suite)
+		if err == nil {
+			// Each is stored at once, so that Ctrl-C in a later suite loses nothing.
+			err = m.Record(checks.Claims{Tests: []checks.TestReceipt{result.Receipt}})
+		}
+		if err != nil {
+			return results, err
+		}
+		results = append(results, result)
+	}
+	return results, nil
 }
 
 // openWorkspace takes stock of the work tree, with the target's suites. Until the target has rules, it uses the work tree's.

@@ -37,8 +37,8 @@ func (p Push) destination(repo *git.Repo) (*destination, error) {
 			lines.WriteString("^" + string(ref.ID) + "\n")
 		}
 		for _, update := range p.Updates {
-			if !git.IsZero(update.Remote) {
-				lines.WriteString("^" + string(update.Remote) + "\n")
+			if !git.IsZero(update.Old) {
+				lines.WriteString("^" + string(update.Old) + "\n")
 			}
 		}
 		return lines.String(), err
@@ -70,13 +70,13 @@ func (to *destination) lacks(repo *git.Repo, head checks.ObjectID, except ...che
 }
 
 // request says which change a branch update is, and whether it goes straight to its target.
-func (to *destination) request(m *local.Machine, update Update) (request gate.Request, straight bool, err error) {
-	head, err := m.Repo.Resolve(string(update.Local))
+func (to *destination) request(m *local.Machine, update git.Update) (request gate.Request, straight bool, err error) {
+	head, err := m.Repo.Resolve(string(update.New))
 	if err != nil {
 		return request, false, err
 	}
 	request = gate.Request{Head: string(head.ID), Remote: to.name}
-	if name, isBranch := strings.CutPrefix(update.LocalRef, branchPrefix); isBranch {
+	if name, isBranch := strings.CutPrefix(update.Source, branchPrefix); isBranch {
 		request.Branch = name
 	}
 	request.Sending = func() ([]checks.ObjectID, error) { return to.lacks(m.Repo, head.ID) }
@@ -85,7 +85,7 @@ func (to *destination) request(m *local.Machine, update Update) (request gate.Re
 	if err != nil {
 		return request, false, err
 	}
-	branch := strings.TrimPrefix(update.RemoteRef, branchPrefix)
+	branch := strings.TrimPrefix(update.Ref, branchPrefix)
 	elsewhere := target.Remote != "" && to.name != "" && target.Remote != to.name
 	if !target.Initial && (elsewhere || branch != target.Branch && branch != target.DefaultBranch) {
 		return request, false, nil
@@ -106,15 +106,15 @@ func (to *destination) request(m *local.Machine, update Update) (request gate.Re
 }
 
 // before returns what the remote's ref holds now, if this repository has that commit.
-func (to *destination) before(repo *git.Repo, update Update) (git.Commit, error) {
-	if git.IsZero(update.Remote) {
+func (to *destination) before(repo *git.Repo, update git.Update) (git.Commit, error) {
+	if git.IsZero(update.Old) {
 		return git.Commit{}, nil
 	}
-	return repo.Lookup(string(update.Remote))
+	return repo.Lookup(string(update.Old))
 }
 
 // lookup says where other people's evidence may be. After a rewrite, it is under the commits being replaced.
-func (to *destination) lookup(m *local.Machine, c *gate.Case, update Update) (local.Lookup, error) {
+func (to *destination) lookup(m *local.Machine, c *gate.Case, update git.Update) (local.Lookup, error) {
 	lookup := local.Lookup{Remotes: []string{to.url}}
 	if remote := c.Target.Remote; remote != "" && remote != to.name {
 		lookup.Remotes = append(lookup.Remotes, remote)

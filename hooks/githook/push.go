@@ -1,7 +1,9 @@
 package githook
 
 import (
+	"cmp"
 	"context"
+	"os"
 	"slices"
 	"strings"
 
@@ -18,9 +20,21 @@ import (
 type Push struct {
 	Remote  string // its name, or the URL as typed
 	URL     string
-	Updates []Update
+	Updates []git.Update
 	// Fill, if set, tries to supply the evidence that a stopped change lacks.
 	Fill func(stopping []checks.Finding, outcome *local.Outcome) error
+}
+
+// FromFramework rebuilds a push from the variables of the pre-commit framework, which
+// keeps the input to itself and reports only the first ref. It reports false outside it.
+func FromFramework() (push Push, ok bool) {
+	push = Push{Remote: os.Getenv("PRE_COMMIT_REMOTE_NAME"), URL: os.Getenv("PRE_COMMIT_REMOTE_URL")}
+	local, remote := os.Getenv("PRE_COMMIT_LOCAL_BRANCH"), os.Getenv("PRE_COMMIT_REMOTE_BRANCH")
+	push.Updates = []git.Update{{
+		Source: local, New: checks.ObjectID(cmp.Or(os.Getenv("PRE_COMMIT_TO_REF"), local)),
+		Ref: remote, Old: checks.ObjectID(os.Getenv("PRE_COMMIT_FROM_REF")),
+	}}
+	return push, push.URL != "" && local != "" && remote != ""
 }
 
 // Pushed is the judgement of one ref.
@@ -67,20 +81,20 @@ func (p Push) Run(ctx context.Context, m *local.Machine) (*PushResult, error) {
 	result := &PushResult{Refs: []Pushed{}}
 	var deliveries []local.Delivery
 	// Branches first, so that a tag on one of them is not scanned again.
-	var branches, others []Update
+	var branches, others []git.Update
 	for _, update := range p.Updates {
-		if strings.HasPrefix(update.RemoteRef, branchPrefix) {
+		if strings.HasPrefix(update.Ref, branchPrefix) {
 			branches = append(branches, update)
 		} else {
 			others = append(others, update)
 		}
 	}
 	for _, update := range slices.Concat(branches, others) {
-		if git.IsZero(update.Local) {
+		if git.IsZero(update.New) {
 			continue
 		}
 		judge := p.scanRef
-		branch, isBranch := strings.CutPrefix(update.RemoteRef, branchPrefix)
+		branch, isBranch := strings.CutPrefix(update.Ref, branchPrefix)
 		if isBranch {
 			judge = p.judgeBranch
 		}
@@ -91,7 +105,7 @@ func (p Push) Run(ctx context.Context, m *local.Machine) (*PushResult, error) {
 		result.Refs, result.Stopped = append(result.Refs, pushed), result.Stopped || pushed.Stopped
 		if isBranch {
 			deliveries = append(deliveries, local.Delivery{Outcome: pushed.outcome, Branch: branch})
-			destination.judged = append(destination.judged, update.Local)
+			destination.judged = append(destination.judged, update.New)
 		}
 	}
 	if len(p.Updates) == 0 {
@@ -127,7 +141,7 @@ func upToDate(m *local.Machine, to *destination) ([]local.Delivery, error) {
 	return []local.Delivery{{Outcome: outcome, Branch: branch}}, nil
 }
 
-func (p Push) judgeBranch(m *local.Machine, to *destination, update Update) (Pushed, error) {
+func (p Push) judgeBranch(m *local.Machine, to *destination, update git.Update) (Pushed, error) {
 	request, straight, err := to.request(m, update)
 	if err != nil {
 		return Pushed{}, err
@@ -160,7 +174,7 @@ func (p Push) judgeBranch(m *local.Machine, to *destination, update Update) (Pus
 		stops = stopping(outcome.Report, c, straight)
 	}
 	report := outcome.Report
-	return Pushed{Ref: update.RemoteRef, Verdict: report.Verdict, Stopped: len(stops) > 0, Report: report, outcome: outcome}, nil
+	return Pushed{Ref: update.Ref, Verdict: report.Verdict, Stopped: len(stops) > 0, Report: report, outcome: outcome}, nil
 }
 
 // stopping returns the findings that stop the push. On its way to the target a
@@ -174,43 +188,21 @@ func stopping(report *checks.Report, c *gate.Case, straight bool) []checks.Findi
 }
 
 // scanRef scans the commits that the remote lacks, and an annotated tag's message.
-func (p Push) scanRef(m *local.Machine, to *destination, update Update) (Pushed, error) {
-	head, err := m.Repo.Lookup(string(update.Local))
+func (p Push) scanRef(m *local.Machine, to *destination, update git.Update) (Pushed, error) {
+	head, err := m.Repo.Lookup(string(update.New))
 	if err != nil {
 		return Pushed{}, err
 	}
 	if !head.Exists() {
-		return Pushed{}, checks.Failf(checks.Error, "read it yourself, then push it with --no-verify", "%s is not a commit, and cannot be checked", update.LocalRef)
+		return Pushed{}, checks.Failf(checks.Error, "read it yourself, then push it with --no-verify", "%s is not a commit, and cannot be checked", update.Source)
 	}
 	ids, err := to.lacks(m.Repo, head.ID, to.judged...)
 	if err != nil {
 		return Pushed{}, err
 	}
-	change, err := m.Repo.Change(head, head)
+	scan, _, err := m.ScanHistory(gate.Request{Remote: to.name}, gate.History{Commits: ids, Base: head, Head: head, Tag: update.New})
 	if err != nil {
 		return Pushed{}, err
 	}
-	if change.Commits, err = m.Repo.Commits(ids); err != nil {
-		return Pushed{}, err
-	}
-	if update.Local != head.ID {
-		message, err := m.Repo.TagMessage(update.Local)
-		if err != nil {
-			return Pushed{}, err
-		}
-		change.Commits = append(change.Commits, checks.Commit{ID: update.Local, Message: message})
-	}
-	target, err := m.Target(gate.Request{Remote: to.name}, head)
-	if err != nil {
-		return Pushed{}, err
-	}
-	rules, err := m.ScanRules(target, change)
-	if err != nil {
-		return Pushed{}, err
-	}
-	scan, err := engine.ScanChange(change, &rules.Rules)
-	if err != nil {
-		return Pushed{}, err
-	}
-	return Pushed{Ref: update.RemoteRef, Verdict: scan.Verdict, Stopped: scan.Verdict.AtLeast(checks.Block), Scan: scan}, nil
+	return Pushed{Ref: update.Ref, Verdict: scan.Verdict, Stopped: scan.Verdict.AtLeast(checks.Block), Scan: scan}, nil
 }

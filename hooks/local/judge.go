@@ -183,3 +183,6 @@ func (m *Machine) kept() refs.Found {
 	}
 	return found
 }
+
+// AsFound offers bundles that were accepted before to another [Machine.Judge].
+func AsFound(files []refs.File) refs.Found { return refs.Found{Files: slices.Clone(files)} }

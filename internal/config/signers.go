@@ -183,3 +183,31 @@ func (s *Signers) TrustsCI(by bundle.Identity) bool {
 		return by.Issuer == ci.Issuer && by.Repository == ci.Repository && by.Ref == ci.Ref && slices.Contains(subjects, by.Subject)
 	})
 }
+
+// Revoke removes a person by name, or one key or identity, and records what no
+// longer counts. For what is already revoked it can only add that it was compromised.
+func (s *Signers) Revoke(who string, compromised bool) (revoked []Revocation, found bool) {
+	for i := range s.Revoked {
+		if r := &s.Revoked[i]; r.Name == who || r.Key == who {
+			r.Compromised, found = r.Compromised || compromised, true
+		}
+	}
+	for i := range s.People {
+		person := &s.People[i]
+		drop := func(key string) bool {
+			if person.Name == who || key == who {
+				revoked = append(revoked, Revocation{Name: person.Name, Key: key, Compromised: compromised})
+			}
+			return person.Name == who || key == who
+		}
+		person.Keys = slices.DeleteFunc(person.Keys, func(line string) bool {
+			key, _ := bundle.ParseKey(line)
+			return drop(key.Fingerprint)
+		})
+		person.Identities = slices.DeleteFunc(person.Identities, func(identity Identity) bool { return drop(identity.Subject) })
+	}
+	found = found || len(revoked) > 0 || s.Named(who) != nil
+	s.People = slices.DeleteFunc(s.People, func(p Person) bool { return p.Name == who })
+	s.Revoked = append(s.Revoked, revoked...)
+	return revoked, found
+}

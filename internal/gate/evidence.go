@@ -10,6 +10,7 @@ import (
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/tests"
 	"github.com/ownproof/ownproof/internal/config"
+	"github.com/ownproof/ownproof/internal/git"
 	"github.com/ownproof/ownproof/internal/version"
 	"github.com/ownproof/ownproof/ledger/bundle"
 	"github.com/ownproof/ownproof/ledger/passkey"
@@ -89,7 +90,7 @@ func (c *Case) refusal(v *bundle.Verified) (string, error) {
 		}
 	}
 	digest, err := c.Change.PatchDigest()
-	if err != nil || v.PatchDigest == digest || slices.ContainsFunc(c.Change.Commits, func(commit checks.Commit) bool { return commit.ID == v.Commit }) {
+	if err != nil || c.unbound || v.PatchDigest == digest || slices.ContainsFunc(c.Change.Commits, func(commit checks.Commit) bool { return commit.ID == v.Commit }) {
 		return "", err
 	}
 	// It may come from before a rebase and an edit, and still speak for some of the files.
@@ -190,7 +191,7 @@ func (c *Case) Testify(source string, signer checks.Signer, claims checks.Claims
 		return unbacked("an approval", a.Digest(), a.Assertion)
 	})
 	for i := range t.Approvals {
-		if a := &t.Approvals[i]; len(a.Waives) > 0 && !c.intoTarget(a.Target, base) {
+		if a := &t.Approvals[i]; len(a.Waives) > 0 && !c.unbound && !c.intoTarget(a.Target, base) {
 			attested := t.StrengthOf(a.Digest()) == checks.Attested
 			if a.Waives = nil; attested {
 				t.Attested = append(t.Attested, a.Digest())
@@ -207,4 +208,25 @@ func (c *Case) intoTarget(branch string, base checks.ObjectID) bool {
 		return branch == c.Target.Branch
 	}
 	return base == c.Change.BaseID
+}
+
+// Trusting returns a Case with no change, for verifying bundles on their own
+// against the default branch's signers. A revision may name that branch.
+func (g *Gate) Trusting(defaultBranch string) (*Case, error) {
+	target, err := g.Target(Request{DefaultBranch: defaultBranch}, git.Commit{})
+	if err != nil {
+		return nil, err
+	}
+	return g.trusting(g.Repo.Tree(target.Default.Tree))
+}
+
+// TrustingNobody is [Gate.Trusting] where there is no repository.
+func (g *Gate) TrustingNobody() (*Case, error) { return g.trusting(checks.EmptyTree{}) }
+
+func (g *Gate) trusting(tree checks.Tree) (*Case, error) {
+	rules, err := g.RulesIn(tree)
+	if err == nil {
+		err = rules.readTrust(tree)
+	}
+	return &Case{Rules: rules, Change: &checks.Change{}, keyless: g.Keyless, unbound: true}, err
 }

@@ -76,6 +76,7 @@ type Case struct {
 	Notes []string
 
 	keyless  bundle.Keyless
+	unbound  bool // there is no change for bundles to be about
 	analysis func() (*engine.Analysis, error)
 	merged   func() ([]checks.Digest, error)
 }

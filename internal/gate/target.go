@@ -59,7 +59,7 @@ func (g *Gate) Target(request Request, head git.Commit) (Target, error) {
 		target.rev, target.Tip = s.namedBranch(stacked, "branch."+s.branch+".ownproofTarget")
 	default:
 		target.rev, target.Tip = target.defaultRev, target.Default
-		if name := g.configuredTarget(target.Default); name != "" {
+		if name := g.ConfiguredTarget(target.Default); name != "" {
 			target.rev, target.Tip = s.namedBranch(name, "target in "+config.Path)
 		}
 		// A local target that is also the head has no earlier state.
@@ -82,8 +82,8 @@ func (g *Gate) NamedTarget(request Request, head git.Commit) (Target, error) {
 	return target, err
 }
 
-// configuredTarget reads the config's target from the default branch. A broken config is reported when the rules are read.
-func (g *Gate) configuredTarget(defaultBranch git.Commit) string {
+// ConfiguredTarget reads the config's target from the default branch. A broken config is reported when the rules are read.
+func (g *Gate) ConfiguredTarget(defaultBranch git.Commit) string {
 	parsed, _, _ := g.configIn(g.Repo.Tree(defaultBranch.Tree))
 	return parsed.Target
 }

@@ -1,7 +1,9 @@
 package git
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -154,3 +156,34 @@ func ParseRefs(out []byte) []Ref {
 
 // IsZero reports whether id is how a hook's input says "no object".
 func IsZero(id checks.ObjectID) bool { return strings.Trim(string(id), "0") == "" }
+
+// Range reads "A..B", "A..", or a single revision, for which base is the zero Commit.
+func (r *Repo) Range(span string) (base, head Commit, err error) {
+	from, to, bounded := strings.Cut(span, "..")
+	if strings.HasPrefix(to, ".") {
+		return base, head, checks.Failf(checks.Invalid, "write it as A..B", "the range %q has three dots", span)
+	}
+	if !bounded {
+		head, err = r.Resolve(span)
+		return base, head, err
+	}
+	if base, err = r.Resolve(cmp.Or(from, "HEAD")); err == nil {
+		head, err = r.Resolve(cmp.Or(to, "HEAD"))
+	}
+	return base, head, err
+}
+
+// Between lists the commits that head has and base, which may be the zero Commit, lacks. The options go to `git rev-list`.
+func (r *Repo) Between(base, head Commit, options ...string) ([]checks.ObjectID, error) {
+	args := append(slices.Clip(options), string(head.ID))
+	if base.Exists() {
+		args = append(args, "^"+string(base.ID))
+	}
+	return r.RevList(append(args, "--")...)
+}
+
+// RemoteRefs lists all the refs of a remote, given by name or URL.
+func (r *Repo) RemoteRefs(remote string) ([]Ref, error) {
+	out, err := r.Run("ls-remote", "--", remote)
+	return ParseRefs(out), err
+}

@@ -236,3 +236,12 @@ func (r *Repo) WithCancel() (view *Repo, stop context.CancelCauseFunc) {
 
 // Err is why the repository's commands were stopped, or nil.
 func (r *Repo) Err() error { return context.Cause(r.ctx) }
+
+// RootOrDir is [Repo.Root], or outside a repository the folder that was opened.
+func (r *Repo) RootOrDir() (string, error) {
+	root, err := r.Root()
+	if errors.Is(err, ErrNotRepository) {
+		return r.dir, nil
+	}
+	return root, err
+}

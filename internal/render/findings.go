@@ -132,3 +132,13 @@ func Tally(findings []checks.Finding) string {
 	}
 	return cmp.Or(strings.Join(parts, ", "), "no findings")
 }
+
+// Scan writes the outcome of the scan rules alone, with what as its summary.
+func (p *Printer) Scan(verdict checks.Verdict, result checks.Result, suppressed int, what string) {
+	p.Findings(result.Findings)
+	p.Linef("%s: %s; %s", Verdict(verdict), what, Tally(result.Findings))
+	if suppressed > 0 {
+		p.Row("suppressed", text.Count(suppressed, "finding"))
+	}
+	p.Skipped(result.Skipped)
+}

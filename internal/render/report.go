@@ -145,3 +145,17 @@ func firstOnly(label string, i int) string {
 	}
 	return label
 }
+
+// Claims counts what a signer vouches for: "1 test run, 1 ownership record".
+func Claims(c checks.Claims) string {
+	var parts []string
+	for _, kind := range []struct {
+		n    int
+		noun string
+	}{{len(c.Tests), "test run"}, {len(c.Ownership), "ownership record"}, {len(c.Approvals), "approval"}, {len(c.Observed), "observed action"}} {
+		if kind.n > 0 {
+			parts = append(parts, text.Count(kind.n, kind.noun))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "no claims")
+}

@@ -20,7 +20,7 @@ type Parcel struct {
 // Push sends parcels and deletes the superseded refs, over one connection. It
 // returns each parcel's refs. It runs no hook, and writes nothing to repo.
 func Push(repo *git.Repo, remote string, parcels []Parcel, superseded []string) ([][]string, error) {
-	scratch, err := scratchOf(repo)
+	scratch, err := Scratch(repo)
 	if err != nil {
 		return nil, err
 	}

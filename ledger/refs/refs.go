@@ -85,7 +85,7 @@ func Fetch(repo *git.Repo, remote string, keys []Key) (Found, error) {
 	if len(keys) == 0 {
 		return Found{}, nil
 	}
-	scratch, err := scratchOf(repo)
+	scratch, err := Scratch(repo)
 	if err != nil {
 		return Found{}, err
 	}
@@ -95,7 +95,8 @@ func Fetch(repo *git.Repo, remote string, keys []Key) (Found, error) {
 	return Read(scratch, keys)
 }
 
-func scratchOf(repo *git.Repo) (*git.Repo, error) {
+// Scratch returns a temporary repository to [Download] into. It vanishes when repo is closed.
+func Scratch(repo *git.Repo) (*git.Repo, error) {
 	layout, err := repo.Layout()
 	if err != nil {
 		return nil, err
@@ -146,13 +147,17 @@ func sizeOf(dir string) (size int64) {
 	return size
 }
 
-// Read returns the parcels that repo itself has under keys. A file in several comes once.
-func Read(repo *git.Repo, keys []Key) (Found, error) {
+// Read returns the parcels under keys, among repo's own refs and any more. A file in several comes once.
+func Read(repo *git.Repo, keys []Key, more ...git.Ref) (Found, error) {
 	all, err := repo.Refs(Prefix)
 	if err != nil {
 		return Found{}, err
 	}
-	return ReadRefs(repo, slices.DeleteFunc(all, func(ref git.Ref) bool { return !slices.Contains(keys, KeyOfRef(ref.Name)) }))
+	wanted := make(map[Key]bool, len(keys))
+	for _, key := range keys {
+		wanted[key] = true
+	}
+	return ReadRefs(repo, slices.DeleteFunc(append(all, more...), func(ref git.Ref) bool { return !wanted[KeyOfRef(ref.Name)] }))
 }
 
 // ReadRefs is [Read] for refs that are already listed.
@@ -210,3 +215,6 @@ func (r *reader) parcel(ref git.Ref) error {
 	}
 	return nil
 }
+
+// IsArchive reports whether k selects the archive of a merged commit.
+func (k Key) IsArchive() bool { return strings.HasPrefix(string(k), MergedPrefix) }

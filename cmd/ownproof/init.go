@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"os"
+	"strings"
+
+	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/hooks/setup"
+	"github.com/ownproof/ownproof/internal/cli"
+	"github.com/ownproof/ownproof/internal/config"
+	"github.com/ownproof/ownproof/internal/render"
+)
+
+func initCommand() *cli.Command {
+	return &cli.Command{
+		Name: "init", Summary: "Install the git hooks, and write the config and your key if there are none",
+		Run: func(ctx context.Context, env *cli.Env, _ []string) (cli.Reply, error) {
+			m, err := openMachine(ctx, env)
+			if err != nil {
+				return cli.Reply{}, err
+			}
+			binary, err := os.Executable()
+			if err != nil {
+				return cli.Reply{}, err
+			}
+			done, err := setup.Init(ctx, m, binary)
+			if err != nil {
+				return cli.Reply{}, err
+			}
+			return cli.Say(checks.Pass, done, func(p *render.Printer) { printInit(p, done) }), nil
+		},
+	}
+}
+
+func printInit(p *render.Printer, done *setup.Done) {
+	p.Linef("%s", render.Green("Ownproof is set up."))
+	p.Row("hooks", "pre-commit, pre-merge-commit and pre-push; hooks that were there still run")
+	if len(done.Written) > 0 {
+		p.Row("wrote", strings.Join(done.Written, ", "))
+	}
+	for _, suite := range done.Suites {
+		p.Row("suite "+suite.Name, suite.Command)
+	}
+	if len(done.Suites) == 0 {
+		p.Row("suites", "none found; add a [[tests.suites]] table to "+config.Path)
+	}
+	if done.Enrolled != "" {
+		p.Row("signer", done.Enrolled+", with key "+done.Key)
+	} else {
+		p.Row("signer", "your key is not enrolled, so your evidence needs a maintainer's approval")
+	}
+	for _, note := range done.Hooks.Notes {
+		p.Row("note", note)
+	}
+	p.Next(done.Next...)
+}
+
+func uninstallCommand() *cli.Command {
+	return &cli.Command{
+		Name: "uninstall", Summary: "Remove the git hooks, and put back what was there",
+		Run: func(ctx context.Context, env *cli.Env, _ []string) (cli.Reply, error) {
+			// Not through the gate: broken settings must not keep anyone from leaving.
+			undone, err := setup.Uninstall(ctx, ".")
+			if err != nil {
+				return cli.Reply{}, err
+			}
+			return cli.Say(checks.Pass, undone, func(p *render.Printer) {
+				p.Linef("Ownproof's git hooks are removed.")
+				for _, path := range undone.Removed {
+					p.Row("removed", path)
+				}
+				for _, path := range undone.Kept {
+					p.Row("kept", path)
+				}
+			}), nil
+		},
+	}
+}
