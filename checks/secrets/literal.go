@@ -210,12 +210,23 @@ func (p *pass) quotedAt(i int) (literal, bool) {
 	for end := i + 1; end < min(i+maxValue, len(text)) && text[end] != '\n'; end++ {
 		switch c := text[end]; {
 		case c == quote, escaped && c == '\\' && byteAt(text, end+1) == quote:
-			return literal{start: i + 1, end: end, quoted: true}, true
+			return literal{start: i + 1, end: end, quoted: true}, !isBetweenStrings(text[i+1 : end])
 		case c == '\\':
 			end++
 		}
 	}
 	return literal{}, false
+}
+
+// isBetweenStrings reports whether what lies between two quotes is code, because
+// the first one closed a string: `"password=" + word + "&"`.
+func isBetweenStrings(inside []byte) bool {
+	for _, start := range [...]string{" +", " .", " &", " <<", ", ", ") ", ");", "))"} {
+		if standsAt(inside, 0, start) {
+			return true
+		}
+	}
+	return len(inside) > 2 && inside[0] == inside[len(inside)-1] && strings.IndexByte("+.,", inside[0]) >= 0
 }
 
 // literalAt reads the quoted string or the bare word at i.
