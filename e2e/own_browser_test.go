@@ -5,7 +5,10 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +18,7 @@ import (
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/ownership/ownershiptest"
+	"github.com/ownproof/ownproof/ledger/bundle"
 )
 
 // browser is a tab of a real Chromium, with a virtual authenticator that verifies its user.
@@ -133,21 +137,43 @@ func TestQuizInABrowser(t *testing.T) {
 // serverOwnership checks the pushed branch in a fresh clone.
 func serverOwnership(r *repo, exit int) checks.Ownership {
 	r.t.Helper()
-	server := newPerson(r.t, "ci").clone(r.origin())
-	return decode[document](server.run("ownproof-check", "--json", "--base", "origin/main", "--head", "origin/expiry", "--remote", r.origin()).exits(exit)).Ownership
+	return decode[document](checkExpiry(r).exits(exit)).Ownership
+}
+
+func checkExpiry(r *repo, more ...string) result {
+	r.t.Helper()
+	return newPerson(r.t, "ci").clone(r.origin()).run("ownproof-check",
+		append([]string{"--json", "--base", "origin/main", "--head", "origin/expiry", "--remote", r.origin()}, more...)...)
+}
+
+// replay signs, with the laptop's key, a record that differs from the latest one but carries its assertion.
+func replay(r *repo) (evidence string) {
+	r.t.Helper()
+	evidence = filepath.Join(tempDir(r.t), "evidence.json")
+	r.ownproof("bundle", "-o", evidence).exits(0)
+	statement := orFatal(bundle.Verify(orFatal(os.ReadFile(evidence))(r.t), bundle.Trust{}))(r.t).Statement
+	statement.Ownership[0].Attempts = 1
+	signer := orFatal(bundle.Open(r.t.Context(), bundle.DefaultSigningSettings(), filepath.Join(r.home, ".config", "ownproof")))(r.t)
+	writeFile(r.t, evidence, string(orFatal(bundle.Sign(r.t.Context(), signer, statement))(r.t)))
+	return evidence
 }
 
 func TestPasskeyInABrowser(t *testing.T) {
 	b := newBrowser(t)
 	r := sessionChange(t, func(r *repo) { r.ownproof("init").exits(0) })
-	takeQuiz := func() (wait func() result) {
+	takeQuiz := func(failFirst bool) (wait func() result) {
 		url, _, wait := r.openPage("own", "--json", "--llm-response", r.writeQuestions(ownershiptest.Questions()))
 		b.do(chromedp.Navigate(url))
 		b.shows("fieldset")
+		if failFirst {
+			b.answer(5)
+			b.shows("[role=alert]")
+			b.do(chromedp.Focus(chromedp.CSS("[type=radio]")))
+		}
 		b.answer(0)
 		return wait
 	}
-	takeQuiz()().exits(0)
+	takeQuiz(false)().exits(0)
 	r.git("push", "origin", "expiry")
 
 	r.git("switch", "-q", "main")
@@ -165,14 +191,29 @@ func TestPasskeyInABrowser(t *testing.T) {
 	if got := serverOwnership(r, 4); got.Status != checks.OwnershipMissing {
 		t.Errorf("the server says %+v", got)
 	}
-	wait = takeQuiz()
+	wait = takeQuiz(true)
 	b.shows("[data-kind=assert]", ownershiptest.Path)
 	b.confirm()
 	b.shows("[data-kind=done]", "Passed")
 	wait().exits(0)
+	checkExpiry(r, "--evidence", replay(r)).exits(4).says("vouched for another record")
 	r.git("push", "origin", "expiry")
-	if got := serverOwnership(r, 0); got.Strength != checks.Attested {
+	if got := serverOwnership(r, 0); got.Strength != checks.Attested || got.AttemptsToPass != 2 {
 		t.Errorf("the server says %+v", got)
+	}
+
+	r.write(".ownproof/config.toml", r.read(".ownproof/config.toml")+"\n[ownership]\nquestion_count = 3\n").commit("Ask less")
+	r.git("push", "origin", "expiry")
+	checkExpiry(r).exits(3)
+	url, _, wait = r.openPage("approve", "--reason", "Three are enough")
+	b.do(chromedp.Navigate(url))
+	b.shows("[data-kind=assert]", "Three are enough")
+	b.confirm()
+	wait().exits(0)
+	if got := checkExpiry(r).exits(0); !slices.ContainsFunc(decode[document](got).Findings, func(f checks.Finding) bool {
+		return f.Waiver != nil && f.Waiver.Strength == checks.Attested
+	}) {
+		got.fail("want an attested approval")
 	}
 }
 

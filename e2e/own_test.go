@@ -167,17 +167,23 @@ func TestOwnAsAnAgentRunsIt(t *testing.T) {
 	r.runInput(ownershiptest.Response(first.Quiz, ownershiptest.Questions()), "ownproof", "own", "--llm-response", "-").exits(64).says("another diff")
 }
 
+// keystrokes reads a quiz as a terminal showed it, and returns what to type to get every question right, or wrong.
+func keystrokes(shown string) (right, wrong string) {
+	for _, q := range ownershiptest.Questions() {
+		if found := regexp.MustCompile(`(\d)\) ` + regexp.QuoteMeta(q.Correct)).FindStringSubmatch(shown); found != nil {
+			right, wrong = right+found[1]+"\n", wrong+string('1'+(found[1][0]-'0')%4)+"\n"
+		}
+	}
+	return right, wrong
+}
+
 func TestOwnInATerminal(t *testing.T) {
 	t.Parallel()
 	r := sessionChange(t, nil)
 	response := r.writeQuestions(ownershiptest.Questions(), "--question-count", "3")
 	// The options are shuffled once, so a first sitting shows what to type in the next.
 	shown := r.runInput("1\n1\nq\n", "ownproof", "own", "--terminal", "--question-count", "3", "--llm-response", response).exits(3).stderr
-	var right, wrong string
-	for _, q := range ownershiptest.Questions()[:3] {
-		number := regexp.MustCompile(`(\d)\) ` + regexp.QuoteMeta(q.Correct)).FindStringSubmatch(shown)[1]
-		right, wrong = right+number+"\n", wrong+string('1'+(number[0]-'0')%4)+"\n"
-	}
+	right, wrong := keystrokes(shown)
 	r.runInput(wrong, "ownproof", "own", "--terminal").exits(3).says("Attempt 1 failed", "Not passed after 1 attempt.")
 	r.runInput(right, "ownproof", "own", "--terminal").exits(0).says("Passed after 2 attempts.")
 	if got := r.ownproof("check", "--json"); decode[document](got).Ownership.AttemptsToPass != 2 {

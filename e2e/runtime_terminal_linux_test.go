@@ -15,6 +15,11 @@ import (
 // atTerminal runs ownproof on a terminal of its own, at which a person has typed.
 func atTerminal(r *repo, typed string, args ...string) result {
 	r.t.Helper()
+	return programAtTerminal(r, typed, "ownproof", args...)
+}
+
+func programAtTerminal(r *repo, typed, program string, args ...string) result {
+	r.t.Helper()
 	master, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)
 	if err != nil {
 		r.t.Skip(err)
@@ -25,7 +30,7 @@ func atTerminal(r *repo, typed string, args ...string) result {
 		r.t.Fatal(err)
 	}
 	terminal := orFatal(os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|syscall.O_NOCTTY, 0))(r.t)
-	cmd := r.command("ownproof", args...)
+	cmd := r.command(program, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = terminal, terminal, terminal
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 	orFatal(master.WriteString(typed))(r.t)
@@ -35,7 +40,7 @@ func atTerminal(r *repo, typed string, args ...string) result {
 	terminal.Close()
 	shown, _ := io.ReadAll(master) // it ends with an error once the terminal has no users
 	_ = cmd.Wait()                 // the exit code is asserted
-	return result{r.t, fmt.Sprint("ownproof ", args), string(shown), "", cmd.ProcessState.ExitCode()}
+	return result{r.t, fmt.Sprint(program, " ", args), string(shown), "", cmd.ProcessState.ExitCode()}
 }
 
 func TestAPersonApprovesOnce(t *testing.T) {
