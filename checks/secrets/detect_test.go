@@ -151,6 +151,7 @@ func TestStaysQuiet(t *testing.T) {
 		{"stack.yml", "DBPassword:\n  Type: String\nSize:\n  Default: db.t3.micro\nother_password: $$PASSWORD"},
 		{"nginx.conf", "proxy_pass backend:8080;\nfastcgi_pass unix:/run/php8.sock;"},
 		{"a.go", `if s := "password=" + value; !strings.Contains(value, "$") { u = "?pwd="+pwd2+"&a" }`},
+		{"a.go", `askPassword, withPassword := "Password:", ""; withPassword = "--password="`},
 		{"compose.yml", "POSTGRES_PASSWORD: postgres\nDATABASE_URL: postgres://app:app@db/app"},
 		{".env.example", "DB_PASSWORD=«p»\nAPI_KEY=your-api-key-here"},
 		{"locales/de.json", `{"password": "Kennwort", "newPassword": "Neues Kennwort"}`},

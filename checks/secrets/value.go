@@ -151,6 +151,8 @@ func passwordStrength(value []byte) strength {
 		return generated
 	case some(value, isSpace), some(value, func(c byte) bool { return c >= 0x80 }), !some(value, isAlnum), isInstruction(folded):
 		return noPassword
+	case strings.IndexByte("=:", value[len(value)-1]) >= 0 && all(value[:len(value)-1], isName) && isWordy(value):
+		return noPassword // a prompt or a prefix
 	case listed(stockValues, folded), len(value) < 5, all(value, isDigit) && strings.HasPrefix(folded, "12345"):
 		return stock
 	case isStandIn(value) && (len(value) >= 16 || !some(value, isDigit)):
