@@ -45,7 +45,7 @@ func (s *side) gateUnits() []gateUnit {
 		}
 		var parts []string
 		if j.file.gitlab {
-			parts = slices.Clone(shared)
+			parts = append(slices.Clone(shared), j.file.inputs.Canonical())
 			for _, layer := range j.layers {
 				parts = append(parts, layer.Canonical())
 			}

@@ -67,6 +67,7 @@ type file struct {
 	err      error // why root is nil
 	includes []*doc.Node
 	gitlab   bool
+	inputs   *doc.Node       // what a GitLab component's header declares
 	lines    func() []string // without their secrets
 }
 
@@ -133,6 +134,7 @@ func (s *side) load(e checks.Entry) (*file, error) {
 		f.err = fmt.Errorf("it has more than %d jobs", maxJobs)
 	default:
 		f.root = documents[len(documents)-1] // after the header of a GitLab component
+		f.inputs = documents[0].Get("spec", "inputs")
 	}
 	return f, nil
 }
