@@ -129,6 +129,14 @@ func testActionUnderAct(t *testing.T) {
 		t.Errorf("runs: %+v", h.Runs)
 	}
 
+	const workflow = ".github/workflows/ownproof.yml"
+	h.work.write(workflow, strings.Replace(h.work.read(workflow), "          tests: ", "          strict: false\n          comment: true\n          tests: ", 1)).commit("Only report")
+	request = h.open("bob/app")
+	act(request.Head, "pull_request", gitHubEvent{"pull_request": h.Pull(*request)}).exits(0).says("verdict=approval", "exit-code=0")
+	if len(h.Comments) != 1 || !strings.Contains(h.Comments[0].Body, "not enforced") {
+		t.Errorf("comments: %+v", h.Comments)
+	}
+
 	// The tool comes from a variable this time, and a pull request has written to the cache.
 	h.installJobs(cisetup.Options{Forge: cisetup.GitHub})
 	h.CacheRefs = append(h.CacheRefs, "refs/pull/2/merge")
@@ -174,6 +182,13 @@ func testTemplateUnderGitLabCILocal(t *testing.T) {
 	request.MergedAs = []string{head}
 	_, out = pipeline(head, "CI_PIPELINE_SOURCE=push", "CI_COMMIT_BRANCH=main", "CI_COMMIT_BEFORE_SHA="+before)
 	out.exits(0).says("archived as refs/ownproof/merged/" + head)
+
+	head = h.work.write(".gitlab-ci.yml", strings.Replace(h.work.read(".gitlab-ci.yml"), "tests: true", "strict: false, comment: true", 1)).commit("Only report")
+	_, out = pipeline(head, h.mergeRequestVariables(h.open("acme/app"), "detached")...)
+	out.exits(0).says("needing approval").omits("ownproof-tests")
+	if len(h.Comments) != 1 || !strings.Contains(h.Comments[0].Body, "not enforced") {
+		t.Errorf("notes: %+v", h.Comments)
+	}
 }
 
 type apiOperation struct {

@@ -51,8 +51,10 @@ func TestServerFindsASecretBeyondAShallowCheckout(t *testing.T) {
 		t.Errorf("runs %+v, comments %+v", h.Runs, h.Comments)
 	}
 	serverCheck(target, "--fail-on", "never").exits(0).report(checks.Block)
-	serverCheck(h.runner("acme/app", request.Head).with("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=remote.origin.url", "GIT_CONFIG_VALUE_0=file://"+h.path("acme/app")),
-		"--base", "no-such-branch", "--fail-on", "never").exits(1).report(checks.Error)
+	byFlags := h.work.clone("file://"+h.path("acme/app"), "--depth=1")
+	byFlags.git("fetch", "-q", "--depth=2", "origin", "refs/pull/1/head")
+	serverCheck(byFlags, "--base", "origin/main", "--head", request.Head).exits(3).says(`"commits": 43`)
+	serverCheck(byFlags, "--base", "no-such-branch", "--fail-on", "never").exits(1).report(checks.Error)
 
 	// Without a token the target cannot be fetched, which is no pass.
 	blind := h.pullJob(request, "")
@@ -249,4 +251,30 @@ func TestServerCountsTheRunsOfItsOwnPipeline(t *testing.T) {
 	bad := h.open("acme/app")
 	serverCheck(h.pullJob(bad, ""), "--tests", passed).exits(3)
 	serverCheck(h.pullJob(bad, ""), "--tests", receipts(bad)).exits(3).says(`"status": "failed"`)
+}
+
+func TestInitWritesGuardedJobsAndDoctorReportsOnThem(t *testing.T) {
+	t.Parallel()
+	tool := "https://git.test/ownproof.git@" + strings.Repeat("a", 40)
+	for forge, owners := range map[string]string{"github": ".github/CODEOWNERS", "gitlab": "CODEOWNERS"} {
+		r := newRepo(t)
+		r.ownproof("init", "--ci", forge, "--tool", "https://git.test/ownproof.git@main").exits(64).says("full commit id")
+		if written := r.git("status", "--porcelain"); written != "" {
+			t.Errorf("a refused init wrote %s", written)
+		}
+		r.ownproof("init", "--ci", forge, "--tool", tool, "--code-owner", "@alice").exits(0).says(owners, "git add")
+		r.ownproof("doctor").says("no job on origin/main")
+		r.commit("Adopt")
+		serverCheck(r, "--base", "origin/main").exits(0)
+		r.git("push", "-q")
+		r.ownproof("doctor").says("code owners guard it")
+
+		jobs := map[string]string{"github": ".github/workflows/ownproof.yml", "gitlab": ".gitlab/ownproof.yml"}[forge]
+		r.write(jobs, strings.NewReplacer("always() &&", "always() && false &&", "default: block", "default: never").Replace(r.read(jobs)))
+		r.git("rm", "-q", owners)
+		r.commit("Unguard")
+		serverCheck(r, "--base", "origin/main").report(checks.NeedsApproval)
+		r.git("push", "-q", "--no-verify")
+		r.ownproof("doctor").exits(2).says("a change can edit its own check")
+	}
 }

@@ -172,7 +172,7 @@ func (c *Checkout) nameApproval(j Judged) {
 	command := fmt.Sprintf("git fetch origin %s %s && %s --base %s --head %s", text.ShellWord(c.job.Target), j.request.Ref,
 		engine.ApproveCommand, text.ShellWord("origin/"+c.job.Target), j.Report.Head)
 	if j.request.Fork != "" {
-		command += " --remote " + text.ShellWord(git.WithoutCredentials(j.request.Fork))
+		command += " --fork " + text.ShellWord(git.WithoutCredentials(j.request.Fork))
 	}
 	if i := slices.Index(j.Report.Next, engine.ApproveCommand); i >= 0 {
 		j.Report.Next[i] = command

@@ -11,10 +11,13 @@ for program in act actionlint cosign gitea zizmor; do
   ln -sf "$home/conda/bin/$program" "$TOOLS/bin/$program"
 done
 
-command -v rsync >/dev/null || { apt-get update -qq && apt-get install -y -qq rsync; }
+if ! hash curl ip rsync ssh-agent unshare 2>/dev/null; then
+  apt-get update -qq && apt-get install -y -qq curl iproute2 openssh-client rsync util-linux
+fi
+
 if [ ! -x "$TOOLS/bin/gitlab-ci-local" ]; then
   PATH=$home/conda/bin:$PATH npm install --silent --ignore-scripts --no-audit --no-fund --prefix "$home/npm" \
-    gitlab-ci-local@4.75.1 @octokit/openapi
+    gitlab-ci-local@4.75.1 @octokit/openapi@24
   # The tests look for GitHub's API description in this folder.
   mkdir -p "$TOOLS/share"
   mv "$home/npm/node_modules/@octokit/openapi/generated/api.github.com.json" "$TOOLS/share/"
@@ -31,7 +34,7 @@ if [ ! -x "$TOOLS/bin/timestamp-server" ]; then
   fulcio=github.com/sigstore/fulcio
   rekor=github.com/sigstore/rekor-tiles/v2/cmd/rekor-server/posix
   timestamp=github.com/sigstore/timestamp-authority/v2/cmd/timestamp-server
-  go get "$fulcio@v1.8.8" "$rekor@v2.3.0" "$timestamp@v2.1.3"
+  go get "$fulcio@v1.8.8" "$rekor@v2.3.0" "$timestamp@v2.1.3" 2>get.log || { cat get.log; exit 1; }
   export CGO_ENABLED=0
   go build -o "$TOOLS/bin/fulcio" "$fulcio"
   go build -o "$TOOLS/bin/rekor-server" "$rekor"

@@ -17,6 +17,7 @@ import (
 	"github.com/ownproof/ownproof/internal/text"
 	"github.com/ownproof/ownproof/ledger/bundle"
 	"github.com/ownproof/ownproof/ledger/bundle/keyless"
+	"github.com/ownproof/ownproof/ledger/refs"
 )
 
 func checkCommand() *cli.Command {
@@ -141,7 +142,7 @@ func (r *run) judge(ctx context.Context, env *cli.Env) (*checks.Report, error) {
 func (r *run) supplied() (forge.Supplied, error) {
 	supplied := forge.Supplied{Remotes: r.remotes}
 	for _, path := range r.evidence {
-		found, err := readEvidence(path)
+		found, err := refs.ReadFile(path)
 		if err != nil {
 			return supplied, err
 		}

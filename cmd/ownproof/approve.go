@@ -25,6 +25,7 @@ type approval struct {
 	venue   quiz.Venue
 	reason  string
 	remote  string
+	fork    string
 	waive   cli.Strings
 
 	Approved []checks.Finding `json:"approved"`
@@ -44,6 +45,7 @@ func approveCommand() *cli.Command {
 			pageFlags(fs, &a.venue)
 			fs.StringVar(&a.reason, "reason", "", "why this is fine, as `TEXT`")
 			fs.StringVar(&a.remote, "remote", "", "publish to `REMOTE` instead of the target's")
+			fs.StringVar(&a.fork, "fork", "", "also read the contributor's evidence from `URL`")
 			fs.Var(&a.waive, "waive", "also waive the blocks of a `RULE` or fingerprint, or all; can be repeated")
 		},
 		Run: a.run,
@@ -62,7 +64,11 @@ func (a *approval) run(ctx context.Context, env *cli.Env, _ []string) (cli.Reply
 	if err != nil {
 		return cli.Reply{}, err
 	}
-	before, err := m.Judge(c, local.Lookup{Remotes: remotes, Always: true})
+	lookup := local.Lookup{Remotes: remotes, Always: true}
+	if a.fork != "" {
+		lookup.Remotes = append(slices.Clip(remotes), a.fork)
+	}
+	before, err := m.Judge(c, lookup)
 	if err != nil {
 		return cli.Reply{}, err
 	}

@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"flag"
 	"os"
 	"strings"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/forge/cisetup"
 	"github.com/ownproof/ownproof/hooks/setup"
 	"github.com/ownproof/ownproof/internal/cli"
 	"github.com/ownproof/ownproof/internal/config"
@@ -13,9 +15,19 @@ import (
 )
 
 func initCommand() *cli.Command {
+	var ci cisetup.Options
 	return &cli.Command{
 		Name: "init", Summary: "Install the git hooks, and write the config and your key if there are none",
+		Flags: func(fs *flag.FlagSet) {
+			fs.StringVar((*string)(&ci.Forge), "ci", "", "also write the CI jobs for `FORGE`: github or gitlab")
+			fs.StringVar(&ci.Tool, "tool", "", "the jobs build Ownproof from `GIT_URL@COMMIT`, or on GitHub from OWNER/REPO@COMMIT")
+			fs.StringVar(&ci.Owner, "code-owner", "", "the `@USER` or team that reviews changes to the jobs; by default the remote's owner")
+		},
 		Run: func(ctx context.Context, env *cli.Env, _ []string) (cli.Reply, error) {
+			wantsCI := ci != cisetup.Options{}
+			if err := ci.Validate(); wantsCI && err != nil {
+				return cli.Reply{}, err
+			}
 			m, err := openMachine(ctx, env)
 			if err != nil {
 				return cli.Reply{}, err
@@ -25,6 +37,9 @@ func initCommand() *cli.Command {
 				return cli.Reply{}, err
 			}
 			done, err := setup.Init(ctx, m, binary)
+			if err == nil && wantsCI {
+				err = done.AddCI(m, ci)
+			}
 			if err != nil {
 				return cli.Reply{}, err
 			}

@@ -43,7 +43,7 @@ func (o Options) Validate() error {
 	place, commit := splitTool(o.Tool)
 	switch {
 	case o.Forge != GitHub && o.Forge != GitLab:
-		return checks.Failf(checks.Invalid, "give --ci github or --ci gitlab", "%q is not a forge that Ownproof knows", o.Forge)
+		return checks.Failf(checks.Invalid, "give --ci github or --ci gitlab", "the forge is github or gitlab, not %q", o.Forge)
 	case o.Owner != "" && (!strings.Contains(o.Owner, "@") || !only(o.Owner, "@/+")):
 		return checks.Failf(checks.Invalid, "give --code-owner as @user, @org/team or an email address", "%q is not a code owner", o.Owner)
 	case o.Tool == "":

@@ -63,6 +63,7 @@ func Diagnose(_ context.Context, m *local.Machine) []Diagnosis {
 		d.ok("target", "%s", target.Name)
 		d.rules(target)
 		d.signer(target)
+		d.ci(target)
 	}
 	if chain, err := m.Ledger.Verify(nil, nil); !d.failed("ledger", err) {
 		d.ok("ledger", "%s, and the chain is whole", text.Count(chain.Events, "event"))
