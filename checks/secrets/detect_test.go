@@ -152,6 +152,7 @@ func TestStaysQuiet(t *testing.T) {
 		{"nginx.conf", "proxy_pass backend:8080;\nfastcgi_pass unix:/run/php8.sock;"},
 		{"a.go", `if s := "password=" + value; !strings.Contains(value, "$") { u = "?pwd="+pwd2+"&a" }`},
 		{"a.go", `askPassword, withPassword := "Password:", ""; withPassword = "--password="`},
+		{"run.sh", "# What has to pass: formatting, then tests.\n# The password: whatever was typed"},
 		{"compose.yml", "POSTGRES_PASSWORD: postgres\nDATABASE_URL: postgres://app:app@db/app"},
 		{".env.example", "DB_PASSWORD=«p»\nAPI_KEY=your-api-key-here"},
 		{"locales/de.json", `{"password": "Kennwort", "newPassword": "Neues Kennwort"}`},

@@ -249,7 +249,9 @@ func (p *pass) literalAt(i int) (literal, bool) {
 		return literal{}, false // a collection, an alias, a tag or an expression
 	}
 	// After "name: " several words are a sentence. After "NAME=" they are a command.
-	next := p.skipBlanks(end)
-	sentence := next > end && isLetter(byteAt(text, next)) && byteAt(text, i-1) != '=' && all(text[i:end], isLetter)
+	next := p.skipBlanks(forward(text, end, 1, isWord))
+	word := forward(text, next, maxName, isLetter)
+	continues := isBlank(byteAt(text, next-1)) && word > next && byteAt(text, word) != ':'
+	sentence := continues && byteAt(text, i-1) != '=' && all(text[i:end], isLetter)
 	return literal{start: i, end: end}, !sentence
 }
