@@ -84,6 +84,9 @@ type Rejection struct {
 
 // Evidence is all that vouches for a change.
 type Evidence struct {
+	// Outdated holds this machine's test runs that no longer apply. They only explain what is missing.
+	Outdated []TestReceipt
+
 	Testimony []Testimony
 	Rejected  []Rejection
 	// Merged lists the file digests that are already on the default branch.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -73,7 +74,7 @@ func TestReceiptFollowsTheContent(t *testing.T) {
 	r.testStatus(checks.TestsCarried)
 
 	r.write("shop.py", "def total(items):\n    return 0\n").commit("Edit")
-	r.testStatus(checks.TestsMissing)
+	r.testStatus(checks.TestsStale)
 }
 
 func TestReceiptNeedsWhatWasTested(t *testing.T) {
@@ -81,16 +82,16 @@ func TestReceiptNeedsWhatWasTested(t *testing.T) {
 	r := withSuites(t, suiteTable("unit", `[ -z "$EDIT" ] || echo 'a = 2' >>"$EDIT"`, ""))
 	r.commit("Count")
 	r.write("helper.py", "b = 1\n").ownproof("test").exits(0).says("helper.py")
-	r.testStatus(checks.TestsMissing)
+	r.ownproof("check").exits(2).says("a version of helper.py that is not in this change")
 	r.commit("Add the helper")
 	r.testStatus(checks.TestsPassed)
 	r.testStatus(checks.TestsPassed, "--base", "HEAD~1")
 
 	r.write("helper.py", "b = 2\n").commit("Edit")
 	r.with("EDIT=other.py").ownproof("test").exits(1).says("edited during the run", "other.py")
-	r.testStatus(checks.TestsMissing)
+	r.testStatus(checks.TestsFailed)
 	r.commit("Keep the edit")
-	r.testStatus(checks.TestsMissing)
+	r.testStatus(checks.TestsStale)
 }
 
 func TestSuiteComesFromTheTarget(t *testing.T) {
@@ -98,9 +99,21 @@ func TestSuiteComesFromTheTarget(t *testing.T) {
 	r := withSuites(t, suiteTable("unit", "exit 3", ""))
 	r.write(".ownproof/config.toml", "version = 1\n"+suiteTable("unit", "true", "")).commit("Swap")
 	r.ownproof("test", "--config", ".ownproof/config.toml").exits(0)
-	r.testStatus(checks.TestsMissing)
+	r.testStatus(checks.TestsStale)
 	r.ownproof("test").exits(1).says("exit status 3", "the suites are the target's")
 	r.testStatus(checks.TestsFailed)
+}
+
+func TestLowRiskPushWithoutARunIsOneLine(t *testing.T) {
+	t.Parallel()
+	r := withSuites(t, suiteTable("unit", "false", ""))
+	r.commit("Count")
+	r.ownproof("init").exits(0)
+	if out := r.run("git", "push", "-q", "origin", "work").exits(0).says("no passing test run yet"); strings.Count(out.stdout+out.stderr, "\n") != 1 {
+		out.fail("want one line")
+	}
+	r.ownproof("test").exits(1)
+	r.run("git", "push", "-q", "origin", "work:other").exits(0).says("warn[OWNPROOF-TEST-001]", "exit status 1")
 }
 
 func TestSuiteRunsBeforeAnyCommit(t *testing.T) {
@@ -151,7 +164,7 @@ func TestEachFaultOfARunIsNamed(t *testing.T) {
 		}
 	}
 	suites := r.testStatus(checks.TestsFailed).Tests.Suites
-	if len(suites) != len(faults) || strings.Contains(fmt.Sprint(suites), " passed passed") {
+	if len(suites) != len(faults) || slices.ContainsFunc(suites, func(s checks.SuiteStatus) bool { return s.Status != checks.TestsFailed }) {
 		t.Errorf("got %+v", suites)
 	}
 }

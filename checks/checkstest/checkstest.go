@@ -3,6 +3,7 @@ package checkstest
 
 import (
 	"io"
+	"iter"
 	"maps"
 	"os"
 	"path/filepath"
@@ -111,4 +112,24 @@ func Corpus(t testing.TB, name string) string {
 		t.Skipf("no corpus: %v", err)
 	}
 	return dir
+}
+
+// Samples yields each row of the index.tsv in a [Corpus] folder, with the content of the file that its first cell names.
+func Samples(t testing.TB, name string) iter.Seq2[[]string, string] {
+	t.Helper()
+	dir := Corpus(t, name)
+	read := func(file string) string {
+		content, err := os.ReadFile(filepath.Join(dir, file))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(content)
+	}
+	return func(yield func([]string, string) bool) {
+		for _, row := range strings.Split(strings.TrimSpace(read("index.tsv")), "\n")[1:] {
+			if cells := strings.Split(row, "\t"); !yield(cells, read(cells[0])) {
+				return
+			}
+		}
+	}
 }

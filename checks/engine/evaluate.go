@@ -109,8 +109,9 @@ func (a *Analysis) Judge(evidence checks.Evidence) (*checks.Report, error) {
 
 	var testFindings, ownFindings []checks.Finding
 	var err error
+	outdated := checks.Testimony{Local: true, Claims: checks.Claims{Tests: evidence.Outdated}}
 	report.Tests, testFindings, err = weigh(a, "test", evidence.Testimony, func(testimony []checks.Testimony) (checks.Tests, []checks.Finding, error) {
-		return tests.Judge(a.change, a.rules.Tests, report.Risk, testimony)
+		return tests.Judge(a.change, a.rules.Tests, report.Risk, append(slices.Clip(testimony), outdated))
 	}, checks.Enrolled, checks.CI)
 	if err != nil {
 		return nil, err

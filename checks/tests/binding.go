@@ -167,6 +167,28 @@ func Relevant(change *checks.Change, settings Settings, receipts []checks.TestRe
 	return relevant, nil
 }
 
+// Outdated picks, for each suite that has none of the relevant receipts, its last
+// run on an earlier state of the change. It counts for nothing, but explains why.
+func Outdated(change *checks.Change, settings Settings, receipts, relevant []checks.TestReceipt) []checks.TestReceipt {
+	last := map[string]checks.TestReceipt{}
+	for _, r := range receipts {
+		related := slices.ContainsFunc(r.Sample, func(f checks.TestedFile) bool { return change.File(f.Path) != nil })
+		if related && !r.Time.Before(last[r.Suite].Time) {
+			last[r.Suite] = r
+		}
+	}
+	for _, r := range relevant {
+		delete(last, r.Suite)
+	}
+	var outdated []checks.TestReceipt
+	for _, suite := range settings.judged(change) {
+		if r, found := last[suite.Name]; found {
+			outdated = append(outdated, r)
+		}
+	}
+	return outdated
+}
+
 func (m *matcher) latest(newestFirst []checks.TestReceipt, imported bool) (*checks.TestReceipt, error) {
 	var best *checks.TestReceipt
 	for i := range newestFirst {

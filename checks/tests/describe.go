@@ -2,6 +2,7 @@ package tests
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,6 +41,15 @@ func Describe(r *checks.TestReceipt) string {
 		return "the test report is truncated or unreadable"
 	}
 	return "the outcome is not one that this version knows"
+}
+
+// OnlyUnrun reports whether all that is wrong with a change is a warning that
+// its tests have not run. That is the ordinary push, and fits in one line.
+func OnlyUnrun(r *checks.Report) bool {
+	return r != nil && r.Verdict == checks.Warn && r.Tests.Status != checks.TestsFailed &&
+		!slices.ContainsFunc(r.Findings, func(f checks.Finding) bool {
+			return f.Effect != checks.EffectAllow && f.Rule != NoPassingRun && f.Rule != NoCIRun
+		})
 }
 
 // DescribeCounts gives "1 failed, 12 passed, 2 skipped".

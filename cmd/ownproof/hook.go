@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/checks/tests"
 	"github.com/ownproof/ownproof/hooks/githook"
 	"github.com/ownproof/ownproof/hooks/local"
 	"github.com/ownproof/ownproof/hooks/quiz"
@@ -119,7 +120,7 @@ func printPush(p *render.Printer, result *githook.PushResult) {
 			}
 		case ref.Scan != nil:
 			p.Scan(ref.Scan.Verdict, ref.Scan.Result, len(ref.Scan.Suppressed), name)
-		case ref.Verdict == checks.Pass:
+		case ref.Verdict == checks.Pass, tests.OnlyUnrun(ref.Report):
 			p.OneLine(name, ref.Report)
 		default:
 			p.Report(ref.Report)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/checks/tests"
 	"github.com/ownproof/ownproof/internal/gate"
 	"github.com/ownproof/ownproof/internal/git"
 	"github.com/ownproof/ownproof/internal/safefile"
@@ -47,8 +48,11 @@ func (m *Machine) Remotes(c *gate.Case) ([]string, error) {
 func (m *Machine) Judge(c *gate.Case, lookup Lookup) (*Outcome, error) {
 	go c.Analyse() //nolint:errcheck // a head start while the ledger opens; Judge reports any error
 	out := &Outcome{Case: c}
-	var err error
-	if out.Own, err = m.Claims(c); err != nil {
+	stored, err := m.stored(c)
+	if err != nil {
+		return nil, err
+	}
+	if out.Own, err = c.Relevant(stored); err != nil {
 		return nil, err
 	}
 	if !out.Own.Empty() {
@@ -61,6 +65,7 @@ func (m *Machine) Judge(c *gate.Case, lookup Lookup) (*Outcome, error) {
 		// What lacks its passkey assertion is as good as absent, and is not sent.
 		out.Own.Ownership, out.Evidence.Rejected = out.Evidence.Testimony[0].Ownership, nil
 	}
+	out.Evidence.Outdated = tests.Outdated(c.Change, c.Rules.Tests, stored.Tests, out.Own.Tests)
 	if err := out.add(lookup.Given, true); err != nil {
 		return nil, err
 	}

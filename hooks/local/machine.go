@@ -64,8 +64,8 @@ func (m *Machine) Record(claims checks.Claims) error {
 // recent bounds how many claims of each kind are looked at, newest first.
 const recent = 200
 
-// Claims returns the stored claims that speak for the change.
-func (m *Machine) Claims(c *gate.Case) (checks.Claims, error) {
+// stored returns the recent claims, whichever change they speak for.
+func (m *Machine) stored(c *gate.Case) (checks.Claims, error) {
 	if !m.Ledger.Exists() || len(c.Change.Files)+len(c.Change.Commits) == 0 {
 		return checks.Claims{}, nil
 	}
@@ -80,10 +80,7 @@ func (m *Machine) Claims(c *gate.Case) (checks.Claims, error) {
 		stored.Approvals, err = store.Bodies[checks.Approval](tx, store.KindApproval, recent)
 		return err
 	})
-	if err != nil {
-		return checks.Claims{}, err
-	}
-	return c.Relevant(stored)
+	return stored, err
 }
 
 // Receipts returns the recent test receipts, whatever change they speak for.

@@ -68,6 +68,8 @@ func (e ending) judge(result *Result, visit func(results.Case)) {
 		r.Outcome, result.Notes = checks.RunFailed, []string{"the shell could not run the suite's command; install its runner, or mend `command`"}
 	case fault == checks.RunEmptyReport && e.reports[0].name == stdoutName:
 		r.Outcome, result.Notes = checks.RunBuildFailed, nil // the runner never got as far as a test
+	case fault == checks.RunNoReport || fault == checks.RunStaleReport:
+		r.Outcome, result.Notes = checks.RunFailed, []string{"it wrote no report, so its build or its runner failed before the tests; see its output"}
 	case fault != "", r.Outcome == checks.RunPassed:
 		r.Outcome = checks.RunFailed
 	case r.Outcome == checks.RunNoTests && e.exitCode != pytestFoundNothing:
@@ -113,7 +115,7 @@ func (w *Workspace) readCoverage(result *Result, scope tests.Scope, s state, fil
 		if err != nil {
 			r.CoverageState = state
 			result.notef("%s: %v", o.name, err)
-			return nil //nolint:nilerr // a bad report is the run's outcome, not our failure
+			return nil // a bad report is the run's outcome, not our failure
 		}
 		reportDir := "."
 		if file, inside := relative(w.layout.Root, o.path); inside {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/checks/tests"
 	"github.com/ownproof/ownproof/internal/text"
 )
 
@@ -42,6 +43,13 @@ func (p *Printer) OneLine(name string, r *checks.Report) {
 	parts := []string{text.Count(r.Commits, "commit") + " checked", string(r.Risk.Level) + " risk"}
 	if len(r.Ownership.Owners) > 0 {
 		parts = append(parts, "owned by "+strings.Join(r.Ownership.Owners, ", "))
+	}
+	if r.Tests.Status.Passing() {
+		parts = append(parts, "tests "+string(r.Tests.Status))
+	} else if slices.ContainsFunc(r.Findings, func(f checks.Finding) bool { return f.Rule == tests.NoCIRun }) {
+		parts = append(parts, "tests are left to CI")
+	} else if tests.OnlyUnrun(r) {
+		parts = append(parts, "no passing test run yet (`ownproof test`)")
 	}
 	if len(r.Skipped) > 0 {
 		parts = append(parts, text.Count(len(r.Skipped), "file")+" skipped (`ownproof check` lists them)")

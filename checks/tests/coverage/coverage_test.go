@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -25,18 +23,8 @@ func read(content string) (*coverage.Report, error) {
 }
 
 func TestCorpus(t *testing.T) {
-	dir := checkstest.Corpus(t, "coverage")
-	index, err := os.ReadFile(filepath.Join(dir, "index.tsv"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, row := range strings.Split(strings.TrimSpace(string(index)), "\n")[1:] {
-		cells := strings.Split(row, "\t")
-		content, err := os.ReadFile(filepath.Join(dir, cells[0]))
-		if err != nil {
-			t.Fatal(err)
-		}
-		report, err := read(string(content))
+	for cells, content := range checkstest.Samples(t, "coverage") {
+		report, err := read(content)
 		if err != nil {
 			t.Errorf("%s: %v", cells[0], err)
 			continue

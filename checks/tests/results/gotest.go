@@ -43,11 +43,12 @@ func (s *Summary) readGoTest(r *stream.Reader) error {
 			return nil
 		}
 		var e GoEvent
-		if line[0] == '{' && json.Unmarshal(line, &e) == nil {
+		switch {
+		case line[0] == '{' && json.Unmarshal(line, &e) == nil:
 			g.take(e)
-		} else if IsGoEvent(line) {
+		case IsGoEvent(line):
 			s.Incomplete = "an event in the report is damaged" // it may have been a failure
-		} else if hasPrefix(line, "FAIL") && isBuildFailure(string(line)) {
+		case hasPrefix(line, "FAIL") && isBuildFailure(string(line)):
 			s.BuildFailed = true // as Go wrote it before 1.24
 		}
 		return nil

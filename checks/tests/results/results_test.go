@@ -3,8 +3,6 @@ package results_test
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -23,18 +21,8 @@ func read(content string, visit func(results.Case)) (s results.Summary, err erro
 }
 
 func TestCorpus(t *testing.T) {
-	dir := checkstest.Corpus(t, "test-reports")
-	index, err := os.ReadFile(filepath.Join(dir, "index.tsv"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, row := range strings.Split(strings.TrimSpace(string(index)), "\n")[1:] {
-		cells := strings.Split(row, "\t")
-		content, err := os.ReadFile(filepath.Join(dir, cells[0]))
-		if err != nil {
-			t.Fatal(err)
-		}
-		s, err := read(string(content), nil)
+	for cells, content := range checkstest.Samples(t, "test-reports") {
+		s, err := read(content, nil)
 		verdict := "fail"
 		if s.Outcome() == checks.RunPassed {
 			verdict = "pass"

@@ -42,7 +42,7 @@ func Open(r io.Reader, size int64) (*Reader, error) {
 	decoded := text.NewReader(bufio.NewReaderSize(r, int(min(size, 64<<10))))
 	buffered := bufio.NewReaderSize(decoded, int(min(size+size/2+16, window)))
 	head, err := buffered.Peek(buffered.Size())
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	if head = bytes.TrimSpace(head); len(head) == 0 {
@@ -61,7 +61,7 @@ func (r *Reader) Lines(visit func(line []byte) error) error {
 	for number := 1; ; number++ {
 		line, err := r.ReadSlice('\n')
 		if len(line) > 0 {
-			if problem := visit(bytes.TrimRight(line, "\r\n")); problem != nil && err == io.EOF {
+			if problem := visit(bytes.TrimRight(line, "\r\n")); problem != nil && errors.Is(err, io.EOF) {
 				return fmt.Errorf("%w in line %d", ErrTruncated, number)
 			} else if problem != nil {
 				return fmt.Errorf("line %d: %w", number, problem)
@@ -70,7 +70,7 @@ func (r *Reader) Lines(visit func(line []byte) error) error {
 		for errors.Is(err, bufio.ErrBufferFull) {
 			_, err = r.ReadSlice('\n')
 		}
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err

@@ -83,7 +83,7 @@ func (r *Reader) Root() string {
 func (r *Reader) Tags(visit func(*Tag) error) error {
 	s := scanner{Reader: r.Reader, visit: visit}
 	for {
-		if err := s.through("<", true); err == io.EOF && len(s.tag.open) == 0 {
+		if err := s.through("<", true); errors.Is(err, io.EOF) && len(s.tag.open) == 0 {
 			return nil
 		} else if err != nil {
 			return s.explain(err)
@@ -102,7 +102,7 @@ type scanner struct {
 }
 
 func (s *scanner) explain(err error) error {
-	if err != io.EOF {
+	if !errors.Is(err, io.EOF) {
 		return err
 	} else if len(s.tag.open) == 0 {
 		return ErrTruncated

@@ -2,6 +2,7 @@ package stream_test
 
 import (
 	"encoding/xml"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -26,10 +27,10 @@ func FuzzTags(f *testing.F) {
 			}
 			return nil
 		})
-		for d := xml.NewDecoder(strings.NewReader(content)); err != io.EOF; {
+		for d := xml.NewDecoder(strings.NewReader(content)); !errors.Is(err, io.EOF); {
 			var token xml.Token
 			token, err = d.Token()
-			if _, isDirective := token.(xml.Directive); isDirective || err != nil && err != io.EOF {
+			if _, isDirective := token.(xml.Directive); isDirective || err != nil && !errors.Is(err, io.EOF) {
 				return
 			} else if start, ok := token.(xml.StartElement); ok {
 				want = append(want, start.Name.Local)
