@@ -35,13 +35,7 @@ func hookAgentCommand() *cli.Command {
 }
 
 // answerAgent turns every failure into a refusal: after any other exit code most agents run the tool.
-func answerAgent(ctx context.Context, env *cli.Env, name string) (answer agenthook.Answer) {
-	var payload agenthook.Payload
-	defer func() {
-		if cause := recover(); cause != nil {
-			answer = payload.Refuse(fmt.Errorf("internal error: %v", cause))
-		}
-	}()
+func answerAgent(ctx context.Context, env *cli.Env, name string) agenthook.Answer {
 	wiring, known := agenthook.WiringOf(name)
 	payload, err := agenthook.Read(os.Stdin, wiring.Agent)
 	if name != "" && !known {
@@ -53,6 +47,11 @@ func answerAgent(ctx context.Context, env *cli.Env, name string) (answer agentho
 	if !payload.IsBeforeTool() || payload.IsInert() {
 		return payload.NoObjection()
 	}
+	return payload.Guard(ctx, func() agenthook.Answer { return decideForAgent(ctx, env, payload) })
+}
+
+func decideForAgent(ctx context.Context, env *cli.Env, payload agenthook.Payload) agenthook.Answer {
+	var err error
 	if dir := payload.Project(ctx); dir != "" {
 		err = os.Chdir(dir)
 	}

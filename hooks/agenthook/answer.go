@@ -2,7 +2,9 @@
 package agenthook
 
 import (
+	"context"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/ownproof/ownproof/checks"
@@ -56,7 +58,31 @@ func (p Payload) Decide(b *broker.Broker, gateBlocks func(broker.Publication) st
 	return p.deny(reason)
 }
 
-// inTime gives up on the gate well before the agent gives up on the hook, and runs the tool unrecorded.
+// patience is less than the 20 seconds after which an agent gives up on the hook, and runs the tool.
+const patience = 17 * time.Second
+
+// Guard returns what decide answers, or a refusal if that panics, is cancelled or takes too long.
+func (p Payload) Guard(ctx context.Context, decide func() Answer) Answer {
+	answer := make(chan Answer, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				answer <- p.Refuse(fmt.Errorf("internal error: %v", cause))
+			}
+		}()
+		answer <- decide()
+	}()
+	select {
+	case a := <-answer:
+		return a
+	case <-ctx.Done():
+		return p.Refuse(ctx.Err())
+	case <-time.After(patience):
+		return p.Refuse(fmt.Errorf("the call could not be checked in %s", patience))
+	}
+}
+
+// inTime bounds the evaluation of the gate, which may wait for a remote.
 func inTime(objection func() string) string {
 	answer := make(chan string, 1)
 	go func() { answer <- objection() }()

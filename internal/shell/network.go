@@ -171,44 +171,52 @@ func (k *classifier) network(c *Command, cl client, a Arguments) {
 		k.add(checks.NetworkListen, Any)
 		return
 	}
-	sent := a.Operands
+	// leaks is set for what no host should get. Whether a token may be sent depends on who issued it.
+	leaks := k.stdinIsSecret(c)
+	var sent, logins Word
+	var spelled []string
+	send := func(w Word, isFile bool) {
+		leaks = k.namesSecretFile(c, w.Text, isFile) || leaks || k.fromSecret(w) || k.HasSecret(w.Text)
+		sent.inherit(Word{Vars: secretVars(w)})
+	}
+	for _, operand := range a.Operands {
+		send(operand, cl.copies)
+	}
 	for _, option := range a.Options {
-		if !among(option.Name, cl.identity+" "+cl.output) {
-			sent = concat(sent, []Word{option.Value})
+		switch w := option.Value; {
+		case among(option.Name, cl.identity):
+			logins.inherit(Word{Vars: secretVars(w)})
+			leaks = leaks || slices.ContainsFunc(w.From, func(from *Command) bool { return k.dumps[from] })
+			if k.HasSecret(w.Text) {
+				spelled = union(spelled, []string{w.Text})
+			}
+		case !among(option.Name, cl.output):
+			send(w, among(option.Name, "-T --upload-file --post-file --body-file -InFile -a -A"))
 		}
+	}
+	for _, variable := range logins.Vars {
+		k.add(checks.CredentialUse, "env:"+variable)
 	}
 	uploads := !cl.copies || len(a.Operands) > 1 && remoteHost(a.Operand(len(a.Operands)-1)) != ""
 	for _, host := range cl.hosts(a) {
 		k.add(checks.NetworkConnect, host)
-		leaks := k.stdinIsSecret(c)
-		for _, w := range a.Values(cl.identity) {
-			for _, variable := range secretVars(w) {
-				k.add(checks.CredentialUse, "env:"+variable)
+		if uploads && (leaks ||
+			slices.ContainsFunc(sent.Vars, func(variable string) bool { matches, _ := issuedFor(variable, host); return !matches }) ||
+			slices.ContainsFunc(spelled, func(text string) bool { return misdirected(text, host) }) ||
+			slices.ContainsFunc(logins.Vars, func(variable string) bool {
 				matches, particular := issuedFor(variable, host)
-				leaks = leaks || particular && !matches && host != Any
-			}
-			leaks = leaks || misdirected(w.Text, host) && k.HasSecret(w.Text)
-			leaks = leaks || slices.ContainsFunc(w.From, func(from *Command) bool { return k.dumps[from] })
-		}
-		for _, w := range sent {
-			leaks = k.namesSecretFile(c, w, cl.copies, a) || leaks || k.fromSecret(w) || k.HasSecret(w.Text)
-			for _, variable := range secretVars(w) {
-				matches, _ := issuedFor(variable, host)
-				leaks = leaks || !matches
-			}
-		}
-		if leaks && uploads {
+				return particular && !matches && host != Any
+			})) {
 			k.egress(host)
 		}
 	}
 }
 
-// namesSecretFile reports whether w makes a client read a secret file: @file, name=@file, an upload or a copy.
-func (k *classifier) namesSecretFile(c *Command, w Word, copies bool, a Arguments) bool {
-	name := w.Text
+// namesSecretFile reports whether an argument makes a client read a secret file: it is a file, or has the form name=@file.
+func (k *classifier) namesSecretFile(c *Command, name string, isFile bool) bool {
 	if at := strings.LastIndexAny(name, "@<"); at >= 0 && remoteHost(name) == "" {
 		name, _, _ = strings.Cut(name[at+1:], ";")
-	} else if !copies && !slices.Contains(texts(a.Values("-T --upload-file --post-file --body-file -InFile -a -A")), name) {
+	} else if !isFile {
 		return false
 	}
 	return remoteHost(name) == "" && k.readFile(c.Path(name))

@@ -36,8 +36,10 @@ func (p Parser) ParseArgv(argv []string) Script {
 	return r.finish()
 }
 
+func (r *reader) spent() bool { return r.budget < 0 || len(r.commands) > MaxCommands }
+
 func (r *reader) finish() Script {
-	if r.budget < 0 {
+	if r.spent() {
 		r.emit(nil, scope{line: 1}, PastLimit)
 	}
 	return r.commands
@@ -77,6 +79,7 @@ func (r *reader) emit(words []Word, s scope, doubt Doubt) *Command {
 		c.Name, c.Program, c.Args = programName(words[0].Text), words[0], words[1:]
 	}
 	r.commands = append(r.commands, c)
+	r.budget -= len(c.Env) + len(c.Redirects) + len(c.Input) + len(c.Dir) // these are shared, and read again for each command
 	return c
 }
 
@@ -89,8 +92,10 @@ func concat[T any](a, b []T) []T {
 
 // script, like the methods below, returns the commands that write to the standard output.
 func (r *reader) script(source string, s scope) []*Command {
-	r.budget -= len(source)
-	if len(source) > MaxScriptSize || r.budget < 0 || s.depth > MaxNesting || tooNested(source) {
+	if r.budget -= len(source); r.spent() {
+		return nil
+	}
+	if len(source) > MaxScriptSize || s.depth > MaxNesting || tooNested(source) {
 		return []*Command{r.emit(nil, s, PastLimit)}
 	}
 	for _, language := range []syntax.LangVariant{syntax.LangBash, syntax.LangZsh} {
@@ -108,7 +113,7 @@ func (r *reader) script(source string, s scope) []*Command {
 		out = append(out, r.script(line, s)...)
 		s.line++
 	}
-	if Script(out).Opaque() == nil {
+	if Script(out).Opaque() == nil && !r.spent() {
 		s.line -= len(lines)
 		r.emit(nil, s, Unparsed)
 	}
@@ -163,6 +168,9 @@ func (r *reader) subshell(stmts []*syntax.Stmt, s scope) []*Command {
 }
 
 func (r *reader) stmt(stmt *syntax.Stmt, s scope) []*Command {
+	if r.spent() {
+		return nil
+	}
 	at := s
 	at.line += int(stmt.Pos().Line()) - 1
 	if _, chain := stmt.Cmd.(*syntax.BinaryCmd); !chain { // a && b && c nests only in the syntax tree

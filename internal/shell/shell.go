@@ -16,6 +16,7 @@ import (
 const (
 	MaxScriptSize = 512 << 10
 	MaxNesting    = 200
+	MaxCommands   = 10_000
 )
 
 // Doubt says why a command's effect cannot be read from its text.

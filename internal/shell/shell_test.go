@@ -190,7 +190,8 @@ func TestSkipsHooks(t *testing.T) {
 func TestLimits(t *testing.T) {
 	for _, script := range []string{
 		strings.Repeat("$(", 100_000), strings.Repeat("env ", 1000) + "ls", strings.Repeat("eval ", 1000) + "ls",
-		strings.Repeat("x", shell.MaxScriptSize+1), "a=x;" + strings.Repeat("a=$a$a;", 60) + "$a",
+		strings.Repeat("x", shell.MaxScriptSize+1), strings.Repeat("a;", 2*shell.MaxCommands),
+		"{ " + strings.Repeat("a;", 5000) + "}" + strings.Repeat(" >x", 5000), "a=x;" + strings.Repeat("a=$a$a;", 60) + "$a",
 	} {
 		if shell.Parse(script).Opaque() == nil {
 			t.Errorf("understood %.30s", script)

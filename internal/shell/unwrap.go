@@ -53,6 +53,9 @@ const (
 
 // call records the command that words run, once its wrappers are off.
 func (r *reader) call(words []Word, s scope) []*Command {
+	if r.budget -= len(words); r.spent() {
+		return nil
+	}
 	if s.depth++; s.depth > MaxNesting {
 		return []*Command{r.emit(nil, s, PastLimit)}
 	}
@@ -125,10 +128,11 @@ func (r *reader) wrapped(w wrapper, name string, args []Word, s scope) (out []*C
 		a.Operands = nil
 	}
 	command := a.Operands[min(w.skip, len(a.Operands)):]
+	s.env = slices.Clip(s.env)
 	for len(command) > 0 && !w.asScript {
 		variable, value, isAssignment := strings.Cut(command[0].Text, "=")
 		if isAssignment {
-			s.env = concat(s.env, []Assignment{{variable, command[0].withText(value)}})
+			s.env = append(s.env, Assignment{variable, command[0].withText(value)})
 		} else if !among(variable, "- --") {
 			break
 		}
@@ -215,10 +219,11 @@ func foundPaths(args []Word) []Word {
 		paths = []Word{literal(".")}
 	}
 	at := slices.IndexFunc(args, func(w Word) bool { return among(w.Text, "-name -iname -path") })
+	narrowed := slices.ContainsFunc(args[end:], func(w Word) bool { return among(w.Text, "-empty -mtime -mmin -size -regex -newer") })
 	for i := range paths {
 		if at >= 0 && at+1 < len(args) {
 			paths[i] = literal(paths[i].Text + "/" + args[at+1].Text)
-		} else if slices.ContainsFunc(args[end:], func(w Word) bool { return among(w.Text, "-empty -mtime -mmin -size -regex -newer") }) {
+		} else if narrowed {
 			paths[i] = literal(paths[i].Text + "/{}")
 		}
 	}
