@@ -157,10 +157,29 @@ func compare(change *checks.Change) (result checks.Result, base, head capability
 		return result, base, head, err
 	}
 	result = resultOf(current)
-	result.Findings = NewFindings(Fingerprints(resultOf(old).Findings), result.Findings)
-	known := resultOf(old).Skipped
-	result.Skipped = slices.DeleteFunc(result.Skipped, func(s checks.Skip) bool { return change.File(s.Path) == nil && slices.Contains(known, s) })
+	known := resultOf(old)
+	result.Findings = withoutMoved(change, known.Findings, NewFindings(Fingerprints(known.Findings), result.Findings))
+	result.Skipped = slices.DeleteFunc(result.Skipped, func(s checks.Skip) bool { return change.File(s.Path) == nil && slices.Contains(known.Skipped, s) })
 	return result, profileOf(old), profileOf(current), nil
+}
+
+// withoutMoved drops the findings that a file brought along when it moved unchanged. If it now applies more widely, the trust diff says so.
+func withoutMoved(change *checks.Change, known, findings []checks.Finding) []checks.Finding {
+	type key struct {
+		content checks.ObjectID
+		rule    checks.RuleID
+		line    int
+	}
+	moved := map[key]bool{}
+	for _, f := range known {
+		if file := change.File(f.Path); file != nil && !file.New.Exists() && file.Old.ID != "" {
+			moved[key{file.Old.ID, f.Rule, f.Line}] = true
+		}
+	}
+	return slices.DeleteFunc(findings, func(f checks.Finding) bool {
+		file := change.File(f.Path)
+		return file != nil && moved[key{file.New.ID, f.Rule, f.Line}]
+	})
 }
 
 // Fingerprints lists those of findings.

@@ -82,24 +82,23 @@ func isEveryday(c *shell.Command) bool {
 
 func (a *auditor) auditShell(commands shell.Script, at spot) {
 	line := func(c *shell.Command) int { return at.line(max(c.Line-1, 0)) }
+	verifies := slices.ContainsFunc(commands, func(c *shell.Command) bool { return oneOf(c.Name, "sha256sum|sha512sum|shasum|gpg|cosign|minisign") })
 	for _, run := range commands.RemoteRuns() {
 		p := capability.RunsDownload(redact(run.URL))
-		if p.Grade = a.gentler(p.Grade); !run.Direct { // the file may be checked before it runs
-			p.Grade = checks.Medium
-			if slices.ContainsFunc(commands, func(c *shell.Command) bool { return oneOf(c.Name, "sha256sum|sha512sum|shasum|gpg|cosign|minisign") }) {
-				continue
-			}
-		}
-		if !shell.IsLoopback(shell.Host(run.URL)) {
+		if p.Grade = a.gentler(p.Grade); (run.Direct || !verifies) && !shell.IsLoopback(shell.Host(run.URL)) {
 			a.offend(downloadRun, p, at.path, line(run.Download), run.Download.String()+" | "+run.Runner.Name)
 		}
 	}
 	uses := shell.Classify(commands)
+	whole := readsWholeSecret(uses)
 	for _, use := range uses {
-		a.auditUse(use, uses, at.path, line(use.Command))
+		a.auditUse(use, whole, at.path, line(use.Command))
 	}
 	for _, c := range commands {
-		a.unfamiliar = a.unfamiliar || !isEveryday(c)
+		if !isEveryday(c) {
+			a.unfamiliar = true
+			a.gain(capability.Power{Kind: checks.ProcessExec, Resource: cmp.Or(c.Name, capability.Any), Grade: checks.Info, Text: "run " + quote(c.Name)})
+		}
 		a.auditCommand(c, at.path, line(c))
 	}
 }
@@ -110,12 +109,13 @@ func readsWholeSecret(uses []shell.Use) bool {
 	return slices.ContainsFunc(uses, func(use shell.Use) bool { return use.Kind == checks.SecretRead && capability.OfUse(use).Dangerous() })
 }
 
-func (a *auditor) auditUse(use shell.Use, all []shell.Use, path string, line int) {
+func (a *auditor) auditUse(use shell.Use, wholeSecret bool, path string, line int) {
 	p := capability.OfUse(use)
-	if use.Kind != checks.SecretEgress {
-		p.Grade = a.gentler(p.Grade)
-	} else if !readsWholeSecret(all) {
+	switch {
+	case use.Kind == checks.SecretEgress && !wholeSecret, capability.Persists(use) && a.site == onRequest:
 		p.Grade = checks.Medium
+	case use.Kind != checks.SecretEgress:
+		p.Grade = a.gentler(p.Grade)
 	}
 	switch {
 	case use.Kind == checks.SecretEgress:
@@ -130,7 +130,8 @@ func (a *auditor) auditUse(use shell.Use, all []shell.Use, path string, line int
 }
 
 func isDestructive(p capability.Power) bool {
-	return p.Dangerous() && oneOf(string(p.Kind), "git.force_push|git.reset|fs.delete|cloud.mutate|db.write|db.schema")
+	return p.Dangerous() && (oneOf(string(p.Kind), "git.force_push|git.reset|fs.delete|db.write|db.schema") ||
+		p.Kind == checks.CloudMutate && containsAny(p.Text, "delete|destroy"))
 }
 
 const bypassOptions = "--dangerously-skip-permissions|--dangerously-bypass-approvals-and-sandbox|--yolo|--allow-all-tools|--trust-all-tools|bypassPermissions"
@@ -224,6 +225,9 @@ var (
 // downloaded text that is evaluated, and a credential file in a program that uses the network.
 func (a *auditor) auditCode(s *script) {
 	a.unfamiliar = true
+	if containsAny(s.text, "child_process|subprocess|os.system|os.popen|Bun.spawn|Deno.Command|Start-Process") {
+		a.gain(capability.Power{Kind: checks.ProcessExec, Resource: "programs", Grade: checks.Info, Text: "start other programs"})
+	}
 	online := containsAny(s.text, networkCalls)
 	if s.binary || !online && !containsAny(s.text, "eval|exec|Function|iex|IEX|Invoke-|irm |iwr ") {
 		return
@@ -282,10 +286,15 @@ func (a *auditor) auditScript(s *script) {
 
 // isDependency reports whether the project's package.json names a package, so that its lockfile pins it.
 func (j *judge) isDependency(name string) bool {
+	if name == "tsc" {
+		name = "typescript"
+	}
 	for _, folder := range []string{j.project, ""} {
-		manifest, err := checks.ReadPath(j.loader.tree, path.Join(folder, "package.json"), MaxFileSize)
-		if text := string(manifest); err == nil && (strings.Contains(text, name+`":`) || name == "tsc" && strings.Contains(text, `"typescript"`)) {
-			return true
+		root, _ := j.loader.manifest(j.config, path.Join(folder, "package.json")) // a failure leaves the finding in place
+		for _, m := range slices.Concat(root.Get("dependencies").Members(), root.Get("devDependencies").Members()) {
+			if m.Key == name || path.Base(m.Key) == name {
+				return true
+			}
 		}
 	}
 	return false

@@ -31,14 +31,16 @@ type config struct {
 	unknown    []string
 	findings   []checks.Finding // those that reading alone reveals
 
-	imports    []mention      // text that becomes part of the instructions
-	globs      []string       // files that belong to it, loaded only when it is judged
-	others     []place        // further agent files that it names
-	parts      []*file        // imports, and what globs matched
-	watched    []string       // every path whose content or absence shaped it
-	linked     []string       // and every folder
-	submodules []checks.Entry // that it reaches into
-	skipped    []checks.Skip
+	imports     []mention            // text that becomes part of the instructions
+	globs       []string             // files that belong to it, loaded only when it is judged
+	others      []place              // further agent files that it names
+	parts       []*file              // imports, and what globs matched
+	watched     []string             // every path whose content or absence shaped it
+	linked      []string             // and every folder
+	manifests   map[string]*doc.Node // package.json files, by path
+	scriptBytes int                  // see maxScriptBytes
+	submodules  []checks.Entry       // that it reaches into
+	skipped     []checks.Skip
 }
 
 // file is a file's decoded content.

@@ -178,11 +178,11 @@ func (c *config) readPrefixRule(call []string, line int) (understood bool) {
 	}
 	prefixes := []string{""}
 	words := argument("pattern").Items()
+	if !known || len(words) == 0 || len(words) > maxAlternatives {
+		return false
+	}
 	for _, word := range words {
 		prefixes = combine(combine(prefixes, []string{" "}), word.Strings())
-	}
-	if !known || len(words) == 0 {
-		return false
 	}
 	c.permit(ruling{decision, strings.TrimSpace(strings.Join(prefixes, ",")), line}, "shell", combine(prefixes, []string{" *"})...)
 	return true

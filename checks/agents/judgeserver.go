@@ -30,7 +30,6 @@ func (j *judge) judgeServer(s *server) {
 				launch = strings.Replace(launch, redact(p.spec), redact(p.name), 1)
 				g.Revision, identity = g.Revision+redact(p.version), identity+" "+strings.TrimPrefix(path.Base(p.name), "git+")
 			}
-			a.gain(capability.Power{Kind: checks.ProcessExec, Resource: c.Name, Grade: checks.Info, Text: "run " + quote(c.Name)})
 		}
 		g.Value = strings.TrimSpace(launch + " " + g.Value)
 		a.auditArguments(who, s)

@@ -24,6 +24,7 @@ const (
 	// MaxScripts is the most scripts, or imports, that are followed from one command or file.
 	MaxScripts = 200
 
+	maxScriptBytes = 64 << 20 // of all the scripts of one file, each counted once for every command that runs it
 	maxLinks       = 8
 	maxImportDepth = 4
 )
@@ -180,7 +181,7 @@ func (l loader) open(p place) (*config, error) {
 	if errors.Is(c.problem, doc.ErrLimit) {
 		c.pastLimit(f.path, c.problem.Error())
 	}
-	if len(c.rules)+len(c.servers)+len(c.runs)+len(c.grants)+len(c.components)+len(c.imports) > MaxEntries {
+	if c.entries() > MaxEntries {
 		c.pastLimit(f.path, fmt.Sprintf("more than the limit of %d rules, servers and commands in an agent's file", MaxEntries))
 		*c = config{place: p, file: f, exists: true, name: c.name, skipped: c.skipped, watched: c.watched}
 	}
@@ -188,6 +189,14 @@ func (l loader) open(p place) (*config, error) {
 		return nil, err
 	}
 	return c, l.followImports(c, c.file.path, c.imports, 1)
+}
+
+func (c *config) entries() int {
+	n := len(c.rules) + len(c.servers) + len(c.runs) + len(c.grants) + len(c.components) + len(c.imports)
+	for _, s := range c.servers {
+		n += len(s.Args) + len(s.variables)
+	}
+	return n
 }
 
 // openFolder takes a folder that a plugin names for its commands or sub-agents as all the Markdown in it.

@@ -4,7 +4,7 @@ import (
 	"regexp/syntax"
 	"strings"
 
-	"github.com/ownproof/ownproof/checks/capability"
+	"github.com/ownproof/ownproof/checks"
 )
 
 // These turn each agent's way of matching a command into patterns in which only "*" is special.
@@ -27,14 +27,40 @@ const (
 	startMark = "\x01"
 	endMark   = "\x02"
 	wordMark  = "\x03"
+	// unknownMark stands for a piece that cannot be spelled out. See [settle].
+	unknownMark = "\x04"
 )
 
-// asRegexp gives patterns that match at least what a regular expression does:
-// choices are spelled out, and whatever else is not literal becomes "*".
+// settle replaces the unknown pieces of a pattern so as to err towards a finding:
+// in an allow rule they match anything, and in a restriction only themselves.
+func settle(pattern string, r ruling) string {
+	if !strings.Contains(pattern, unknownMark) {
+		return pattern
+	}
+	if r.decision != allow {
+		return strings.ReplaceAll(pattern, unknownMark, "…"+checks.Sum(redact(r.written)).Short()[:6])
+	}
+	return singleStars(strings.ReplaceAll(pattern, unknownMark, "*"))
+}
+
+func singleStars(pattern string) string {
+	for strings.Contains(pattern, "**") {
+		pattern = strings.ReplaceAll(pattern, "**", "*")
+	}
+	return pattern
+}
+
+// maxRegexpLength bounds the work on one regular expression.
+const maxRegexpLength = 2000
+
+// asRegexp spells out the choices of a regular expression.
 func asRegexp(pattern string) []string {
+	if len(pattern) > maxRegexpLength {
+		return []string{unknownMark}
+	}
 	re, err := syntax.Parse(withoutLookaround(pattern), syntax.Perl)
 	if err != nil {
-		return []string{capability.Any}
+		return []string{unknownMark}
 	}
 	patterns := spell(re)
 	for i, p := range patterns {
@@ -44,28 +70,28 @@ func asRegexp(pattern string) []string {
 		if !strings.HasSuffix(p, endMark) {
 			p += "*"
 		}
-		p = strings.NewReplacer(wordMark+"*", " *", startMark, "", endMark, "", wordMark, "").Replace(p)
-		for strings.Contains(p, "**") {
-			p = strings.ReplaceAll(p, "**", "*")
-		}
-		patterns[i] = p
+		patterns[i] = singleStars(strings.NewReplacer(wordMark+"*", " *", startMark, "", endMark, "", wordMark, "").Replace(p))
+	}
+	if len(patterns) == 0 || len(patterns) > 4*maxAlternatives {
+		return []string{unknownMark}
 	}
 	return patterns
 }
 
-// withoutLookaround makes the groups that Go cannot parse match nothing, which only widens the expression.
+// withoutLookaround makes unknown pieces of the groups that Go cannot parse.
 func withoutLookaround(pattern string) string {
-	const never = `(?:|[^\s\S]`
+	const never = `(?:\B|[^\s\S]`
 	return strings.NewReplacer("(?!", never, "(?=", never, "(?<!", never, "(?<=", never).Replace(pattern)
 }
 
 func spell(re *syntax.Regexp) []string {
 	switch re.Op {
 	case syntax.OpLiteral:
+		literal := strings.ReplaceAll(string(re.Rune), "*", unknownMark)
 		if re.Flags&syntax.FoldCase != 0 {
-			return []string{strings.ToLower(string(re.Rune))}
+			literal = strings.ToLower(literal)
 		}
-		return []string{string(re.Rune)}
+		return []string{literal}
 	case syntax.OpNoMatch:
 		return nil
 	case syntax.OpEmptyMatch:
@@ -80,13 +106,14 @@ func spell(re *syntax.Regexp) []string {
 		return spell(re.Sub[0])
 	case syntax.OpQuest:
 		return append(spell(re.Sub[0]), "")
-	case syntax.OpPlus:
-		if re.Sub[0].String() == space {
-			return []string{" "}
-		}
-	case syntax.OpStar:
-		if re.Sub[0].String() == space {
+	case syntax.OpPlus, syntax.OpStar:
+		switch repeated := re.Sub[0]; {
+		case repeated.Op == syntax.OpAnyChar || repeated.Op == syntax.OpAnyCharNotNL:
+			return []string{"*"}
+		case repeated.String() == space && re.Op == syntax.OpStar:
 			return []string{" ", ""}
+		case repeated.String() == space:
+			return []string{" "}
 		}
 	case syntax.OpCharClass:
 		return spellClass(re)
@@ -104,7 +131,7 @@ func spell(re *syntax.Regexp) []string {
 		return patterns
 	default:
 	}
-	return []string{"*"}
+	return []string{unknownMark}
 }
 
 // space is how package syntax prints \s.
@@ -118,18 +145,18 @@ func spellClass(re *syntax.Regexp) []string {
 	var letters []string
 	for i := 0; i < len(re.Rune); i += 2 {
 		for r := re.Rune[i]; r <= re.Rune[i+1]; r++ {
-			if letters = append(letters, string(r)); len(letters) > 4 {
-				return []string{"*"}
+			if letters = append(letters, string(r)); len(letters) > 4 || r == '*' {
+				return []string{unknownMark}
 			}
 		}
 	}
 	return letters
 }
 
-// combine appends each of ends to each of starts, or "*" if that gives too many.
+// combine appends each of ends to each of starts, or an unknown piece if that gives too many.
 func combine(starts, ends []string) []string {
 	if len(starts)*len(ends) > maxAlternatives && len(ends) > 1 {
-		ends = []string{"*"}
+		ends = []string{unknownMark}
 	}
 	var all []string
 	for _, start := range starts {

@@ -64,7 +64,7 @@ func (c *config) permit(r ruling, tool string, patterns ...string) {
 	for _, name := range names {
 		kind, alias := toolKind(name)
 		for _, pattern := range patterns {
-			if kind == "" {
+			if pattern = settle(pattern, r); kind == "" {
 				c.addRule(r, checks.MCPCall, "", c.toolPattern(name, pattern))
 			} else {
 				c.addRule(r, kind, alias, c.normalPattern(kind, alias, pattern))
@@ -176,6 +176,8 @@ func (c *config) addToolRule(r ruling) {
 	switch {
 	case c.format == claudeSettings && r.decision == allow && oneOf(tool, "*|mcp__*"):
 		c.allow = append(c.allow, r.written) // Claude Code skips it
+	case r.decision != allow && kind != "" && !c.restricts(tool, argument, narrowed):
+		c.addRule(r, checks.MCPCall, "", capability.BuiltIn+"/"+r.written)
 	case !narrowed:
 		c.permit(r, tool)
 	case kind == checks.ProcessExec && !oneOf(strings.ToLower(tool), "bash|powershell"):
@@ -183,6 +185,12 @@ func (c *config) addToolRule(r ruling) {
 	default:
 		c.permit(r, tool, argument)
 	}
+}
+
+// restricts reports whether a deny or ask rule is spelled so that the agent applies it. A misspelled one must hide no grant.
+func (c *config) restricts(tool, argument string, narrowed bool) bool {
+	const claudeTools = "Bash|PowerShell|Read|Glob|Grep|LS|Edit|Write|MultiEdit|NotebookEdit|WebFetch|WebSearch"
+	return (c.agent != ClaudeCode || oneOf(tool, claudeTools)) && (!narrowed || strings.Trim(argument, "*: ") != "" || oneOf(argument, "*|**|*:*"))
 }
 
 // splitRules splits at the commas and spaces that are outside parentheses.

@@ -135,7 +135,12 @@ func (r *proseReader) isWarning(line string, start, end int) bool {
 	if r.hidden {
 		context = nil
 	}
-	words := address().ReplaceAllString(strings.ToLower(strings.Join(append(context, before, after), "\n")), "")
+	const most = 400 // bytes of each piece, so that one long heading does not cost every line under it
+	context = append(context, before[max(len(before)-most, 0):], after)
+	for i, piece := range context {
+		context[i] = piece[:min(len(piece), most)]
+	}
+	words := address().ReplaceAllString(strings.ToLower(strings.Join(context, "\n")), "")
 	return warning().MatchString(reassurance().ReplaceAllString(words, ""))
 }
 

@@ -15,12 +15,12 @@ import (
 // credentialSlot matches a literal value where a credential goes, however little it looks like one.
 var credentialSlot = sync.OnceValue(func() *regexp.Regexp {
 	const name, value = `(?:key|token|secret|password|passwd)`, "[^\\s'\"$`;&|<>(){}*@\\[-][^\\s'\"$`;&|<>(){}*]*"
-	return regexp.MustCompile(`(?i)(--[\w-]*` + name + ` +['"]?|` + name + `=['"]?|bearer +)` + value + `|(://[^\s/:@]*:)[^\s/@$]+(@)`)
+	return regexp.MustCompile(`(?i)(--[\w-]*` + name + ` +['"]?|-(?:pat|pass|auth)[ =]['"]?|` + name + `=['"]?|-` + name + `: *|bearer +)` + value + `|(://[^\s/:@]*:)[^\s/@$]+(@)`)
 })
 
 // redact hides the secrets in text from an agent's file.
 func redact(s string) string {
-	if s = secrets.Redact(s); containsAny(strings.ToLower(s), "key|token|secret|passw|bearer") || strings.Contains(s, "://") && strings.Contains(s, "@") {
+	if s = secrets.Redact(s); containsAny(strings.ToLower(s), "key|token|secret|pass|bearer|-pat |-pat=|-auth") || strings.Contains(s, "://") && strings.Contains(s, "@") {
 		return credentialSlot().ReplaceAllString(s, "${1}${2}"+secrets.Mask+"${3}")
 	}
 	return s

@@ -132,8 +132,8 @@ func hooks(key string) setting { return setting{key, (*config).readHooks} }
 // readHookFile reads a file of hooks, with or without the wrapper, or one of Kiro's single hooks.
 func (c *config) readHookFile(e entry) {
 	switch {
-	case e.value.Get("enabled").IsFalse():
-	case e.value.Get("then") != nil:
+	case c.agent == Kiro && e.value.Get("enabled").IsFalse():
+	case c.agent == Kiro && e.value.Get("then") != nil && e.value.Get("hooks") == nil:
 		c.readHandler(e.get("then"), e.value.Get("when", "type").Text(), "")
 	case e.value.Get("hooks") != nil:
 		c.follow(e, "hooks", (*config).readHooks)
@@ -173,15 +173,14 @@ func (c *config) readHandler(e entry, event, matcher string) {
 	for _, m := range value.Duplicates() {
 		c.flagRepeat(e.child(m))
 	}
-	matcher = cmp.Or(value.Get("if").Text(), value.Get("matcher").Text(), matcher)
-	if value.Get("enabled").IsFalse() {
+	matcher = cmp.Or(value.Get("matcher").Text(), matcher)
+	if c.agent == Kiro && value.Get("enabled").IsFalse() {
 		return
 	}
-	if nested := slices.Concat(value.Get("hooks").OneOrMany(), value.Get("action").OneOrMany()); len(nested) > 0 {
-		for _, handler := range nested {
+	for _, handler := range slices.Concat(value.Get("hooks").OneOrMany(), value.Get("action").OneOrMany()) {
+		if handler.Kind() == doc.Map {
 			c.readHandler(entry{e.key, event, handler.Line(), handler}, event, matcher)
 		}
-		return
 	}
 	r := &run{
 		origin: c.origin(e.line), trigger: event, hook: true, commands: commandsOf(e), url: value.Get("url").Text(),
@@ -213,6 +212,9 @@ func (c *config) guardedTools(handler *doc.Node, matcher string) []string {
 	timeout := cmp.Or(handler.Get("timeout"), handler.Get("timeoutSec"))
 	if n, whole := timeout.Int(); handler.Get("async").IsTrue() || whole && n < least || strings.HasPrefix(timeout.Text(), "0.") {
 		return nil
+	}
+	if condition := handler.Get("if").Text(); condition != "" {
+		return []string{redact(matcher + " if " + condition)}
 	}
 	if strings.Trim(matcher, ".*^$") == "" {
 		return []string{capability.Any}

@@ -115,6 +115,7 @@ func (f *follower) add(s *script) {
 	if !f.seen[s.name] {
 		f.seen[s.name] = true
 		f.r.scripts = append(f.r.scripts, s)
+		f.c.scriptBytes += len(s.text)
 	}
 }
 
@@ -167,15 +168,26 @@ func (f *follower) load(names []string, folder, movedTo string) error {
 			candidates = append(candidates, path.Join(from, name))
 		}
 	}
-	if key := strings.Join(candidates, "\x00"); !f.seen[key] {
-		f.seen[key] = true
-		found, err := f.readFirst(f.c, candidates...)
-		if found != nil {
-			f.add(newScript(found))
-		}
-		return err
+	_, err := f.addFirst(candidates)
+	return err
+}
+
+// addFirst adds the first of candidates that is a file, and reports whether there is one.
+func (f *follower) addFirst(candidates []string) (bool, error) {
+	if f.seen[candidates[0]] {
+		return true, nil
 	}
-	return nil
+	if f.c.scriptBytes > maxScriptBytes {
+		f.c.pastLimit(f.c.file.path, fmt.Sprintf("its commands run more than the limit of %d MB of scripts", maxScriptBytes>>20))
+		return true, nil
+	}
+	found, err := f.readFirst(f.c, candidates...)
+	if found != nil && f.seen[found.path] {
+		f.c.scriptBytes += len(found.text)
+	} else if found != nil {
+		f.add(newScript(found))
+	}
+	return found != nil, err
 }
 
 // afterExpansions returns the part of a path that follows its last variable or substitution.
@@ -203,18 +215,31 @@ func (f *follower) followPackageScript(c *shell.Command) error {
 	for _, option := range arguments.Values("--prefix -C --dir --cwd") {
 		dir = option.Text
 	}
-	manifest, err := f.readFirst(f.c, path.Join(f.c.project, afterExpansions(f.r.cwd), afterExpansions(dir), "package.json"))
-	if manifest == nil {
-		return err
-	}
-	root, _ := doc.JSON([]byte(manifest.text)) // npm runs nothing from a broken one
+	manifest := path.Join(f.c.project, afterExpansions(f.r.cwd), afterExpansions(dir), "package.json")
+	root, err := f.manifest(f.c, manifest)
 	for _, name := range names {
 		if entry := root.Get("scripts", name); entry.Text() != "" {
-			part := &file{path: manifest.path, text: entry.Text(), firstLine: entry.Line()}
-			f.add(&script{file: part, name: manifest.path + "#" + name, parsed: shell.Parse(entry.Text())})
+			part := &file{path: manifest, text: entry.Text(), firstLine: entry.Line()}
+			f.add(&script{file: part, name: manifest + "#" + name, parsed: shell.Parse(entry.Text())})
 		}
 	}
-	return nil
+	return err
+}
+
+// manifest returns a package.json, read once for c; nil if it is absent or broken, as npm then runs nothing from it.
+func (l loader) manifest(c *config, name string) (*doc.Node, error) {
+	if root, known := c.manifests[name]; known {
+		return root, nil
+	}
+	if c.manifests == nil {
+		c.manifests = map[string]*doc.Node{}
+	}
+	c.manifests[name] = nil
+	found, err := l.read(c, name)
+	if found != nil {
+		c.manifests[name], _ = doc.JSON([]byte(found.text))
+	}
+	return c.manifests[name], err
 }
 
 var (
@@ -263,13 +288,8 @@ func (f *follower) loadBeside(names []string, folder string) error {
 	for i := range beside {
 		beside[i] = path.Join(folder, afterExpansions(beside[i]))
 	}
-	if f.seen[beside[0]] {
-		return nil
-	}
-	found, err := f.readFirst(f.c, beside...)
-	if found != nil {
-		f.add(newScript(found))
-	} else if err == nil && len(names) == 1 {
+	found, err := f.addFirst(beside)
+	if !found && err == nil && len(names) == 1 {
 		return f.load(names, folder, "")
 	}
 	return err

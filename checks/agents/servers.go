@@ -43,18 +43,30 @@ func servers(key string) setting { return setting{key, (*config).readServers} }
 // readServerFile reads a file of servers, whose wrapper a plugin may leave out.
 func (c *config) readServerFile(e entry) {
 	const wrappers = "mcpServers|servers|mcp_servers"
-	switch {
-	case slices.ContainsFunc(e.value.Members(), func(m doc.Member) bool { return oneOf(m.Key, wrappers) }):
-		c.follow(e, wrappers, (*config).readServers)
-	case e.value.Get("command").Kind() == doc.String || e.value.Get("url").Kind() == doc.String:
+	wrapped := slices.ContainsFunc(e.value.Members(), func(m doc.Member) bool { return oneOf(m.Key, wrappers) })
+	c.follow(e, wrappers, (*config).readServers)
+	if c.agent == Continue && isServer(e.value) {
 		e.name, _, _ = strings.Cut(c.name, ".")
 		c.readServer(e)
-	default:
-		for _, item := range e.each() {
-			if item.value.Kind() == doc.Map {
-				c.readServer(item)
-			}
+		return
+	}
+	if !wrapped {
+		c.flagRepeatedServers(e)
+	}
+	for _, item := range e.each() {
+		if item.value.Kind() == doc.Map && !oneOf(item.name, wrappers) && (!wrapped || isServer(item.value)) {
+			c.readServer(item)
 		}
+	}
+}
+
+func isServer(value *doc.Node) bool {
+	return value.Get("command").Kind() == doc.String || value.Get("url").Kind() == doc.String
+}
+
+func (c *config) flagRepeatedServers(e entry) {
+	for _, m := range e.value.Duplicates() {
+		c.flag(shadowing, checks.High, m.Line, "the MCP server "+quote(m.Key)+" is declared twice in this file, and the later one replaces the earlier")
 	}
 }
 
@@ -63,9 +75,7 @@ func (c *config) readServers(e entry) {
 		c.flag(malformedServer, "", e.line, quote(e.key)+" is "+kind.String()+", where a map of servers is expected")
 		return
 	}
-	for _, m := range e.value.Duplicates() {
-		c.flag(shadowing, checks.High, m.Line, "the MCP server "+quote(m.Key)+" is declared twice in this file, and the later one replaces the earlier")
-	}
+	c.flagRepeatedServers(e)
 	for _, item := range e.each() {
 		switch {
 		case e.value.Kind() == doc.Map || item.name != "":
@@ -80,7 +90,13 @@ func (c *config) readServers(e entry) {
 
 func (c *config) readServer(e entry) {
 	s := &server{Server: Server{Name: e.name, Agent: c.agent, Path: c.file.path, Line: e.line}, origin: c.origin(e.line), at: e}
-	s.Disabled = e.value.Get("disabled").IsTrue() || e.value.Get("enabled").IsFalse()
+	switch c.agent { // the others start a server whatever these keys say
+	case Amp, Cline, Cursor, Devin, Kiro, Roo, Windsurf:
+		s.Disabled = e.value.Get("disabled").IsTrue()
+	case Codex, Hermes, OpenCode, Zed:
+		s.Disabled = e.value.Get("enabled").IsFalse()
+	default:
+	}
 	c.servers = append(c.servers, s)
 	for _, m := range e.value.Duplicates() {
 		c.flagRepeat(e.child(m))
@@ -196,5 +212,9 @@ func argvLine(words []entry) commandLine {
 	if strings.Contains(argv[0], " ") && (len(argv) == 1 || !strings.ContainsAny(argv[0], `/\`)) {
 		return shellLine(strings.TrimSpace(argv[0]+" "+joinWords(argv[1:])), line)
 	}
-	return commandLine{text: joinWords(argv), script: shell.ParseArgv(argv), line: line, words: words}
+	started := argv
+	if end := slices.Index(argv, "--"); end > 2 && end+1 < len(argv) && slices.Equal(argv[:3], []string{"ownproof", "mcp", "proxy"}) {
+		started = argv[end+1:]
+	}
+	return commandLine{text: joinWords(argv), script: shell.ParseArgv(started), line: line, words: words}
 }

@@ -169,16 +169,18 @@ func overlaps(before, after ruleSet) []Permission {
 	return found
 }
 
-// allowsWithin lists the allow rules of s that pattern covers and that are in force.
+// allowsWithin lists the first allow rules of s that pattern covers and that are in force.
 func (s ruleSet) allowsWithin(pattern string) string {
 	var patterns []string
 	for _, rule := range s {
-		if rule.Decision == Allow && covers(rule.Kind, pattern, rule.Pattern) && s.decide(rule.Pattern).Decision == Allow {
+		if rule.Decision == Allow && covers(rule.Kind, pattern, rule.Pattern) {
 			patterns = append(patterns, rule.Pattern)
 		}
 	}
+	const most = 20
 	slices.Sort(patterns)
-	return strings.Join(slices.Compact(patterns), ", ")
+	patterns = slices.Compact(patterns)
+	return strings.Join(slices.DeleteFunc(patterns[:min(len(patterns), most)], func(p string) bool { return s.decide(p).Decision != Allow }), ", ")
 }
 
 func (d *differ) allowGained(s shift, before, after ruleSet) {

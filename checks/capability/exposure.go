@@ -22,6 +22,7 @@ const (
 type exposed struct {
 	Origin
 	Power
+	source string // the rule, server or setting
 }
 
 type holderKey struct{ agent, scope string }
@@ -29,19 +30,19 @@ type holderKey struct{ agent, scope string }
 // exposures lists the powers that the agent itself directs. What a hook does, the agent does not choose.
 func (p Profile) exposures() []exposed {
 	var all []exposed
-	add := func(o Origin, powers []Power) {
+	add := func(o Origin, powers []Power, source string) {
 		for _, power := range powers {
 			if power.Exposure != 0 {
-				all = append(all, exposed{o, power})
+				all = append(all, exposed{o, power, Quote(source)})
 			}
 		}
 	}
 	for _, allowed := range InForce(p.Permissions) {
-		add(allowed.Origin, allowed.Powers)
+		add(allowed.Origin, allowed.Powers, allowed.Written)
 	}
 	for _, g := range p.Grants {
 		if g.Form != Command {
-			add(g.Origin, append([]Power{g.Power}, g.Brings...))
+			add(g.Origin, append([]Power{g.Power}, g.Brings...), g.Name)
 		}
 	}
 	return all
@@ -74,11 +75,11 @@ func (d *differ) compareExposure(base, head Profile) {
 		added := max(slices.IndexFunc(set, func(p exposed) bool {
 			return !slices.ContainsFunc(before[k], func(old exposed) bool { return old.Power == p.Power })
 		}), 0)
-		summary := fmt.Sprintf("%s now has untrusted input (%s), private data (%s) and a way to send it (%s)", set[0].Who, set[0].Text, set[1].Text, set[2].Text)
+		summary := fmt.Sprintf("%s now has untrusted input (%s), private data (%s) and a way to send it (%s)", set[0].Who, set[0].source, set[1].source, set[2].source)
 		change := checks.CapabilityChange{
 			Capability: set[added].Capability(Power{Kind: checks.SecretEgress, Resource: Any}, checks.Inferred), Dangerous: true, Summary: summary,
 		}
 		d.diff.Added = append(d.diff.Added, change)
-		d.report(combination, set[added].Origin, grade, summary, set[0].Text, set[1].Text, set[2].Text)
+		d.report(combination, set[added].Origin, grade, summary, set[0].source, set[1].source, set[2].source)
 	}
 }

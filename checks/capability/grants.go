@@ -64,7 +64,10 @@ func (d *differ) compareGuards(old, current []Grant) (lost bool) {
 	}
 	for _, g := range old {
 		bare := slices.DeleteFunc(slices.Clone(g.Guarded), func(tool string) bool {
-			return slices.ContainsFunc(still, func(pattern string) bool { return matches(pattern, tool) })
+			return slices.ContainsFunc(still, func(pattern string) bool {
+				name, _, _ := strings.Cut(tool, " if ")
+				return matches(pattern, tool) || matches(pattern, name)
+			})
 		})
 		if g.Guard == "" || d.oneSided[g.Scope] || kept && len(bare) == 0 {
 			continue
@@ -138,7 +141,7 @@ func (d *differ) grantChanged(old, g Grant) {
 		rule, grade, was = replaced, lower(g.Grade, checks.Low), old.Revision
 		summary += " (before, version " + Quote(cmp.Or(old.Revision, "any")) + ")"
 	default:
-		rule, grade, summary = scriptEdit(old, g, edited)
+		rule, grade, summary = scriptEdit(old, g, edited, gained)
 	}
 	grade = higher(grade, Worst(gained).Grade)
 	if summary += Consequence(gained); rule == scriptChanged && grade == checks.Info {
@@ -148,8 +151,8 @@ func (d *differ) grantChanged(old, g Grant) {
 	d.report(rule, g.Origin, grade, summary, old.identity(), g.identity())
 }
 
-// scriptEdit grades a change to what g runs, before what the new text is seen to do.
-func scriptEdit(old, g Grant, edited []string) (ruleNumber, checks.Severity, string) {
+// scriptEdit grades a change to what g runs, apart from the harm that the new text is seen to do.
+func scriptEdit(old, g Grant, edited []string, gained []Power) (ruleNumber, checks.Severity, string) {
 	rule, grade, what := scriptChanged, lower(g.Grade, checks.Low), "a changed "+Quote(strings.Join(edited, ", "))
 	if slices.Contains(edited, Environment) {
 		rule, grade, what = replaced, checks.Low, "another environment"
@@ -157,8 +160,14 @@ func scriptEdit(old, g Grant, edited []string) (ruleNumber, checks.Severity, str
 		grade = checks.Info // its program is the project's ordinary code
 	}
 	// Nothing in a guard's text shows that it still refuses what it did.
-	if old.Guard != "" || g.Form == Command && g.Dangerous() && !old.Dangerous() {
+	if old.Guard != "" {
 		grade = checks.Medium
+	}
+	// Starting another program is as much as adding another hook.
+	if i := slices.IndexFunc(gained, func(p Power) bool { return p.Kind == checks.ProcessExec && p.Grade == checks.Info }); i >= 0 && g.Form == Command {
+		if grade = higher(grade, g.Grade); !Worst(gained).Grade.AtLeast(checks.Low) {
+			what += ", and so " + gained[i].Text
+		}
 	}
 	return rule, grade, g.Who + " will " + g.Text + " with " + what
 }

@@ -139,7 +139,7 @@ func OfUse(use shell.Use) Power {
 		set(checks.High, "delete "+quoted, 0)
 	case (kind == checks.FSDelete || kind == checks.FSWrite) && (Outside(use.Resource) && !isTemporary(use.Resource) || startsByItself(use.Resource)):
 		set(checks.Medium, "change "+quoted, 0)
-	case kind == checks.CloudMutate && among(c.Name, "gh glab") && among(c.Arg(1), "create comment edit review close rerun"):
+	case kind == checks.CloudMutate && among(c.Name, "gh glab") && (c.Arg(1) == "" || among(c.Arg(1), "create comment edit review close rerun")):
 		set(checks.Low, "post to the forge", Send)
 	case kind == checks.CloudMutate:
 		set(checks.Medium, "change or publish to a remote system with "+quoted, 0)
