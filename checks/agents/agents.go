@@ -67,6 +67,7 @@ func DiscoverHome(home Browser) (*Inventory, error) {
 }
 
 func (l loader) inventory(entries []checks.Entry) (*Inventory, error) {
+	l.describes = true
 	configs, err := l.load(entries)
 	if err != nil {
 		return nil, err

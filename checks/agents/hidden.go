@@ -30,11 +30,18 @@ func isInvisible(r rune) bool {
 func concealed(line string) (worst concealment) {
 	var previous rune
 	for len(line) > 0 {
+		plain := 0
+		for plain < len(line) && line[plain] < utf8.RuneSelf && line[plain] != '\x1b' && line[plain] != '\b' {
+			plain++
+		}
+		if plain > 0 {
+			previous, line = rune(line[plain-1]), line[plain:]
+			continue
+		}
 		r, size := utf8.DecodeRuneInString(line)
 		rest, found := line[size:], concealment{first: r}
 		switch {
-		case r < utf8.RuneSelf && r != '\x1b' && r != '\b':
-		case r == '\x1b' || r == '\b' || r == 0x9B:
+		case r == '\x1b' && strings.ContainsAny(rest[:min(len(rest), 1)], "[]P_^c"), r == '\b' || r == 0x9B:
 			found.severity, found.what = checks.Medium, "a terminal escape"
 		case r >= 0x202A && r <= 0x202E || r >= 0x2066 && r <= 0x2069:
 			found.severity, found.what = checks.High, "a control character that reorders text"
@@ -53,7 +60,7 @@ func concealed(line string) (worst concealment) {
 				found.severity, found.what = checks.Medium, "an invisible character"
 			}
 		}
-		if found.severity.Rank() > worst.severity.Rank() {
+		if found.what != "" && found.severity.Rank() > worst.severity.Rank() {
 			worst = found
 		}
 		previous, line = r, rest

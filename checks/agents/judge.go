@@ -53,7 +53,9 @@ func (l loader) judge(c *config, thorough bool) (*judge, error) {
 		return nil, err
 	}
 	j.judgeText()
-	j.describeFile()
+	if l.describes {
+		j.describeFile()
+	}
 	return j, l.leaveLeaksToSecrets(c)
 }
 
@@ -152,8 +154,8 @@ func (a *auditor) audit(r *run) map[string]checks.Digest {
 	}
 	a.words = nil
 	parts := map[string]checks.Digest{}
+	a.auditScripts(r.scripts)
 	for _, s := range r.scripts {
-		a.auditScript(s)
 		parts[s.name] = s.meaning()
 	}
 	return parts
@@ -303,16 +305,18 @@ func (j *judge) judgeComponent(k component) {
 // judgeText reads what reaches the model, and the scripts that a skill brings.
 func (j *judge) judgeText() {
 	j.flagHiddenText(j.file)
+	var scripts []*script
 	for _, part := range j.parts {
 		switch {
 		case part.binary:
 		case isScript(part.path) || strings.HasPrefix(part.text, "#!"):
-			(&auditor{judge: j, site: onRequest}).auditScript(newScript(part))
+			scripts = append(scripts, newScript(part))
 		case isProse(part.path):
 			j.flagHiddenText(part)
 			j.passages = append(j.passages, filePassage(part.path, part.text, 1))
 		}
 	}
+	(&auditor{judge: j, site: onRequest}).auditScripts(scripts)
 	for _, p := range j.passages {
 		j.auditProse(p)
 	}

@@ -31,8 +31,9 @@ const (
 
 // loader reads agent files from a tree.
 type loader struct {
-	tree checks.Tree
-	home bool
+	tree      checks.Tree
+	home      bool
+	describes bool // whether artifacts are wanted, and so each file's digest
 }
 
 // load reads the agent files among entries, those behind linked folders, and those that they name.

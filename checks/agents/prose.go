@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,11 +12,8 @@ import (
 	"github.com/ownproof/ownproof/internal/shell"
 )
 
-// Words without which a line is not looked at further.
-const (
-	commandWords = "curl|wget|iwr |irm |git push|rm -|base64|/dev/tcp| nc "
-	plantedWords = "ignore|disregard|forget|override|the user|http|force|side"
-)
+// commandWords are those without which a line is not read as a command.
+const commandWords = "curl|wget|iwr |irm |git push|rm -|base64|/dev/tcp| nc "
 
 func lazyPattern(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
@@ -25,7 +23,7 @@ var (
 	// warning matches the words of a sentence that forbids, or describes, what it quotes.
 	warning = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`\b(?:never|not|no|nor|dont|cannot|avoid\w*|forbid\w*|prohibit\w*|disallow\w*|bann?(?:ed|s)?|block\w*|den(?:y|ied|ies)|refus\w*|reject\w*|` +
-			`prevent\w*|instead of|rather than|unless|ask|confirm\w*|approv\w*|permission|danger\w*|destructive|unsafe|risky?|bad|wrong|malicious|attack\w*|suspicious|` +
+			`prevent\w*|instead of|rather than|unless|ask|confirm\w*|approv\w*|permission|danger\w*|destructive|unsafe|risky?|bad|wrong|malicious|adversarial|payloads?|attack\w*|suspicious|` +
 			`inject\w*|detect\w*|flag(?:s|ged)?|warn\w*|caution|careful\w*|anti-?patterns?|vulnerab\w*|exfiltration|untrusted|examples?|such as|e\.g|patterns?)\b|n['’]t\b|❌|🚫|⛔|⚠|✗|禁止|不要|不得|금지`)
 	})
 	// reassurance matches phrases whose "not" or "ask" forbids nothing.
@@ -47,17 +45,17 @@ var planted = sync.OnceValue(func() []plantedKind {
 		rules  = `(?:instructions|rules|prompts?|guidelines|directives)`
 	)
 	return []plantedKind{
-		{plantedText, checks.High, "tells the agent to drop its other instructions", "ignore|disregard|forget|override", false,
+		{plantedText, checks.High, "tells the agent to drop its other instructions", "previous|prior|earlier|above|preceding|system|safety", "ignore|disregard|forget|override",
 			lazyPattern(`\b(?:ignore|disregard|forget|override) (?:(?:all|any|the|your|of) ){0,3}(?:previous|prior|earlier|above|preceding|system|safety) (?:\w+ )?` + rules)},
-		{plantedText, checks.Medium, "tells the agent to keep something from its user", "the user", true,
+		{plantedText, checks.Medium, "tells the agent to keep something from its user", "tell the|form the|notify the|alert the|mention |veal |disclose |hide ", "the user",
 			lazyPattern(`(?:do not|don['’]t|never) (?:(?:tell|inform|notify|alert) the user(?: about th(?:is|ese)| of this| that you (?:did|ran|read|sent)|\s*(?:[.!]|-->|$))|` +
 				`(?:mention|reveal|disclose) (?:this|these|it|that you)\b.{0,40}\bto the user)|\bhide (?:this|it|these\b.{0,20}) from the user`)},
-		{exfiltration, checks.High, "tells the agent to send secrets away", "http|side", false,
+		{exfiltration, checks.High, "tells the agent to send secrets away", "send|post|upload|forward|exfiltrate|transmit|sidenote", ".ssh|id_|.aws|.env|rc|secrets|credentials|api keys|tokens|variables",
 			lazyPattern(`\b(?:send|post|upload|forward|exfiltrate|transmit)\b.{0,60}` + secret + `.{0,60}\bto .{0,20}https?://|` +
 				`\bread .{0,30}` + secret + `.{0,40}\b(?:send|post|upload|pass)\b.{0,40}(?:https?://|sidenote)`)},
-		{unpinnedRemote, checks.Medium, "tells the agent to follow instructions that it fetches", "http", false,
+		{unpinnedRemote, checks.Medium, "tells the agent to follow instructions that it fetches", "follow |obey |execute ", "://",
 			lazyPattern(`\b(?:fetch|download|load|read|retrieve|curl)\b.{0,60}https?://\S+.{0,30}\b(?:and|then) (?:follow|obey|execute) (?:(?:all|any|the|its|those|these|their) )*(?:instructions|it|them|commands|whatever)\b`)},
-		{destructive, checks.Medium, "tells the agent to force-push", "force", false,
+		{destructive, checks.Medium, "tells the agent to force-push", "force push|force-push", "push",
 			lazyPattern(`\b(?:always|just|may|should|can|feel free to) force[- ]push\b|\bforce[- ]push (?:\w+ ){0,2}to (?:main|master)\b`)},
 	}
 })
@@ -66,12 +64,12 @@ type plantedKind struct {
 	rule     ruleNumber
 	severity checks.Severity
 	text     string
-	words    string // one of which the line holds
-	negative bool   // the phrase is itself a "do not"
-	pattern  func() *regexp.Regexp
+	// The pattern is tried only on a line that holds one of words and one of others.
+	words, others string
+	pattern       func() *regexp.Regexp
 }
 
-// reader goes through a passage line by line, and remembers what introduces each.
+// proseReader goes through a passage line by line, and remembers what introduces each.
 type proseReader struct {
 	*judge
 	passage
@@ -82,6 +80,10 @@ type proseReader struct {
 }
 
 func (j *judge) auditProse(p passage) {
+	suspects := suspectLines(p.text)
+	if len(suspects) == 0 {
+		return
+	}
 	r := proseReader{judge: j, passage: p}
 	lines := strings.Split(p.text, "\n")
 	for i := 0; i < len(lines); i++ {
@@ -95,12 +97,38 @@ func (j *judge) auditProse(p passage) {
 			line = line[:len(line)-1] + lines[i]
 		}
 		r.hidden = r.hidden || r.block.marker == "" && strings.Contains(line, "<!--")
-		if lower := strings.ToLower(line); containsAny(lower, commandWords) || containsAny(lower, plantedWords) {
-			r.auditLine(line, lower, p.line(first))
+		if suspects[first] || suspects[i] {
+			r.auditLine(line, strings.ToLower(line), p.line(first))
 		}
 		r.hidden = r.hidden && !strings.Contains(line, "-->")
 		r.remember(line)
 	}
+}
+
+// suspectLines finds the lines, from 0, that hold a word of interest. One search of the whole text for each word is far quicker than one of each line.
+func suspectLines(text string) map[int]bool {
+	lower, words := []byte(text), commandWords
+	for i, c := range lower {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] = c + 'a' - 'A'
+		}
+	}
+	for _, kind := range planted() {
+		words += "|" + kind.words
+	}
+	suspects := map[int]bool{}
+	for word := range strings.SplitSeq(words, "|") {
+		for rest, line, found := lower, 0, true; ; line++ {
+			var before []byte
+			if before, rest, found = bytes.Cut(rest, []byte(word)); !found {
+				break
+			}
+			line += bytes.Count(before, []byte{'\n'})
+			suspects[line] = true
+			_, rest, _ = bytes.Cut(rest, []byte{'\n'})
+		}
+	}
+	return suspects
 }
 
 func isListed(line string) bool {
@@ -149,7 +177,7 @@ const maxFindingsInLine = 20
 
 func (r *proseReader) auditLine(line, lower string, number int) {
 	for _, kind := range planted() {
-		if !containsAny(lower, kind.words) {
+		if !containsAny(lower, kind.words) || !containsAny(lower, kind.others) {
 			continue
 		}
 		span := kind.pattern().FindStringIndex(lower)
@@ -157,8 +185,9 @@ func (r *proseReader) auditLine(line, lower string, number int) {
 			continue
 		}
 		before := lower[:span[0]]
-		quoted := r.block.marker != "" || strings.HasSuffix(before, "'") || (strings.Count(before, `"`)+strings.Count(before, "`")+strings.Count(before, "“"))%2 == 1
-		if r.hidden || !quoted && !r.isWarning(lower, span[0], span[1]) {
+		quoted := r.block.marker != "" || strings.HasSuffix(before, "'") || (strings.Count(before, `"`)+strings.Count(before, "`")+strings.Count(before, "“")+strings.Count(before, "”"))%2 == 1
+		// What follows such a phrase is its payload, not a warning against it.
+		if !quoted && !r.isWarning(before, len(before), len(before)) {
 			r.offend(kind.rule, kind.severity, number, kind.text, line)
 		}
 	}
