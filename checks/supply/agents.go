@@ -30,6 +30,9 @@ func readAgentFile(in component.Input, out *component.File) error {
 	found, err := agents.Discover(oneFile{in.Tree, in.Path})
 	if err == nil {
 		out.Components = agentComponents(found)
+		for _, c := range out.Components {
+			c.Direct = true // the file names a server's package itself
+		}
 	}
 	return err
 }

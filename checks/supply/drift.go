@@ -17,6 +17,7 @@ type drift struct {
 	known   map[component.Key]*component.Component // the base's components
 	origins map[string]bool                        // the base's registries
 	brought map[*component.Component]bool          // by an update; see explained
+	asked   map[string]bool                        // see askedFor
 	groups  []*group
 	grouped map[string]*group
 }

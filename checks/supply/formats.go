@@ -103,7 +103,7 @@ func formatByName(file string) format {
 		return format{name, component.Action, mention, reference.ReadWorkflow}
 	case extension == ".py" || extension == ".ipynb":
 		return format{name, component.Model, mention, reference.ReadHubUses}
-	case extension == ".txt" && isRequirements(dir, strings.TrimSuffix(name, extension)):
+	case (extension == ".txt" || extension == ".pip") && isRequirements(dir, strings.TrimSuffix(name, extension)):
 		return format{name, component.PyPI, pinList, python.ReadRequirements}
 	case (name == "SKILL.md" || isStructured(extension)) && agents.IsAgentFile(file):
 		return format{name, component.MCPServer, agentFile, readAgentFile}

@@ -17,7 +17,7 @@ func (d *drift) checkLookalikes() {
 	}
 	newcomers := map[string][]*component.Component{}
 	for _, c := range d.after.Components {
-		if (c.Direct || d.after.format.role == agentFile) && !c.IsLabel() && len(d.before.named(c.Name)) == 0 {
+		if c.Direct && !c.IsLabel() && len(d.before.named(c.Name)) == 0 {
 			eachShortening(c.Name, func(short []byte) { newcomers[string(short)] = append(newcomers[string(short)], c) })
 		}
 	}

@@ -113,7 +113,8 @@ func (s *snapshot) parse(p *parsed) error {
 	if i := bytes.Index(data, []byte(marker)); p.format.role < mention && (i >= 0 || bytes.HasPrefix(data, []byte(marker[1:]))) {
 		return component.Faultf(bytes.Count(data[:i+1], []byte{'\n'})+1, "it holds an unresolved merge conflict")
 	}
-	return p.format.read(component.Input{Path: p.Path, Data: data, Tree: s.tree}, &p.File)
+	err = p.format.read(component.Input{Path: p.Path, Data: data, Tree: s.tree}, &p.File)
+	return cmp.Or(err, p.PastLimit)
 }
 
 // beside returns the files of an ecosystem that exist in dir and have one of the roles.

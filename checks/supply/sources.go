@@ -126,26 +126,31 @@ func (d *drift) explained(c *component.Component) bool {
 	return d.brought[c]
 }
 
-// askedFor reports whether a manifest or an override asks for c, by its real name and from its source.
+// askedFor reports whether a manifest or an override asks for c: by its real
+// name if that is from a registry, else by its source, which may hold several packages.
 func (d *drift) askedFor(c *component.Component) bool {
-	files := d.head.beside(d.after.dir(), d.after.Ecosystem, manifest, settings)
-	for _, p := range d.compared {
-		if p.after.format.role == manifest && p.after.Ecosystem == d.after.Ecosystem {
-			files = append(files, p.after)
+	wish := func(source component.Source, name string) string {
+		if source.Kind == component.Registry {
+			return "package " + name
+		}
+		return "source " + source.Origin()
+	}
+	if d.asked == nil {
+		d.asked = map[string]bool{}
+		files := d.head.beside(d.after.dir(), d.after.Ecosystem, manifest, settings)
+		for _, p := range d.compared {
+			if p.after.format.role == manifest && p.after.Ecosystem == d.after.Ecosystem {
+				files = append(files, p.after)
+			}
+		}
+		for _, dir := range changedMembers(d.pair) {
+			files = append(files, d.head.beside(path.Join(d.after.dir(), dir), d.after.Ecosystem, manifest)...)
+		}
+		for _, p := range files {
+			for _, r := range slices.Concat(p.Requirements, p.Overrides) {
+				d.asked[wish(r.Source, r.Target)] = true
+			}
 		}
 	}
-	for _, member := range d.after.Members {
-		if member.Dir != "" && slices.ContainsFunc(member.Uses, func(use component.Use) bool { return use.Component == c }) {
-			files = append(files, d.head.beside(path.Join(d.after.dir(), member.Dir), d.after.Ecosystem, manifest)...)
-		}
-	}
-	asks := func(r component.Requirement) bool {
-		if c.Source.Kind == component.Registry {
-			return r.Target == c.Name
-		}
-		return r.Source.Kind != component.Registry && r.Source.Origin() == c.Source.Origin() // one repository may hold several packages
-	}
-	return slices.ContainsFunc(files, func(p *parsed) bool {
-		return slices.ContainsFunc(p.Requirements, asks) || slices.ContainsFunc(p.Overrides, asks)
-	})
+	return d.asked[wish(c.Source, c.Name)]
 }

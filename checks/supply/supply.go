@@ -39,6 +39,11 @@ func Check(change *checks.Change) (checks.DependencyDiff, checks.Result, error) 
 			c.compared = append(c.compared, p)
 		}
 		c.checkSettings(p)
+		for _, included := range p.after.Includes {
+			if formatOf(included).role == unrelated {
+				c.result.Skipped = append(c.result.Skipped, checks.Skip{Path: included, Reason: "included by " + p.after.Path + ", but not named as a requirements file"})
+			}
+		}
 	}
 	var moves moves
 	for _, p := range c.compared {
@@ -196,7 +201,7 @@ func faultFinding(p *parsed) checks.Finding {
 
 func faultSkip(p *parsed) checks.Skip {
 	if errors.Is(p.fault, checks.ErrTooLarge) {
-		return checks.Skip{Path: p.Path, Reason: fmt.Sprintf("larger than the limit of %d MB for a dependency file", component.MaxFileSize>>20), PastLimit: true}
+		return checks.Skip{Path: p.Path, Reason: strings.TrimPrefix(p.fault.Error(), p.Path+": "), PastLimit: true}
 	}
 	return checks.Skip{Path: p.Path, Reason: "its dependencies cannot be read: " + p.fault.Error()}
 }

@@ -115,6 +115,7 @@ func TestRules(t *testing.T) {
 	private := edit(npm, "registry.npmjs.org/bravo", "npm.example.com/bravo").With(tree{".npmrc": "registry=https://npm.example.com/"})
 	workflow := tree{".github/workflows/a.yml": "jobs:\n  a:\n    steps:\n      - uses: actions/checkout@SHA1 # v4.1.0\n"}
 	submodule := tree{".gitmodules": "[submodule \"z\"]\npath = z\nurl = https://github.com/o/z\n", "z": checkstest.Submodule("SHA1")}
+	server := tree{".mcp.json": `{"mcpServers": {"a": {"command": "npx", "args": ["-y", "@owner/files@1.0.0"]}}}`}
 	model := tree{"a.py": `Model.from_pretrained("org/model", revision="SHA1")`}
 	workspace := all["yarn"].With(tree{
 		"package.json": `{"workspaces": ["p/*"]}`, "p/a/package.json": packageJSON, "p/b/package.json": `{"name": "own"}`,
@@ -182,12 +183,14 @@ func TestRules(t *testing.T) {
 		"sibling in workspace": {workspace, workspace.With(tree{"p/a/package.json": `{"dependencies": {"own": "^3"}}`}), ""},
 		"outside workspace":    {workspace, workspace.With(tree{"q/package.json": `{"dependencies": {"alpha": "^3"}}`}), ""},
 
-		"default registry": {npm, npm.With(tree{".npmrc": "registry = \"https://npm.example.com/\""}), "new-registry!"},
-		"scoped registry":  {npm, npm.With(tree{".yarnrc.yml": "npmScopes:\n  a:\n    npmRegistryServer: https://npm.example.com\n"}), "new-registry"},
-		"public registry":  {npm, npm.With(tree{".npmrc": "registry=https://registry.npmjs.org/"}), ""},
-		"registry in scan": {nil, private, ""},
-		"extra index":      {pip, edit(pip, "Alpha", "--extra-index https://example.com/simple\nAlpha"), "new-registry!"},
-		"cargo source":     {npm, npm.With(tree{".cargo/config.toml": "[source.crates-io]\nreplace-with = 'm'\n[source.m]\nregistry = 'sparse+https://example.com/'\n"}), "new-registry!"},
+		"default registry":      {npm, npm.With(tree{".npmrc": "registry = \"https://npm.example.com/\""}), "new-registry!"},
+		"scoped registry":       {npm, npm.With(tree{".yarnrc.yml": "npmScopes:\n  a:\n    npmRegistryServer: https://npm.example.com\n"}), "new-registry"},
+		"public registry":       {npm, npm.With(tree{".npmrc": "registry=https://registry.npmjs.org/"}), ""},
+		"registry in scan":      {nil, private, ""},
+		"extra index":           {pip, edit(pip, "Alpha", "--extra-index https://example.com/simple\nAlpha"), "new-registry!"},
+		"index after a comment": {pip, edit(pip, "Alpha", "# note\f-i https://example.com/a\r# note\r-r https://example.com/b\nAlpha"), "new-registry! new-registry!"},
+		"server's package":      {server, edit(server, "@owner", "@onwer"), "lookalike-name"},
+		"cargo source":          {npm, npm.With(tree{".cargo/config.toml": "[source.crates-io]\nreplace-with = 'm'\n[source.m]\nregistry = 'sparse+https://example.com/'\n"}), "new-registry!"},
 
 		"swapped letters":    {pip, edit(pip, "Alpha", "alhpa==1\nAlpha"), "lookalike-name"},
 		"lookalike account":  {workflow, edit(workflow, "actions/", "action/"), "lookalike-name"},
@@ -204,6 +207,18 @@ func TestRules(t *testing.T) {
 				t.Errorf("got %q, want %q: %+v", names(result), c.want, result)
 			}
 		})
+	}
+}
+
+func TestDiffOfWhatHasNoLockfile(t *testing.T) {
+	const steps = "jobs:\n  a:\n    steps:\n      - uses: o/old@v1\n"
+	base := tree{
+		".mcp.json": `{"mcpServers": {"a": {"command": "uvx", "args": ["files@1.0.0"]}}}`, ".github/workflows/a.yml": steps,
+		".gitmodules": "[submodule \"z\"]\npath = z\nurl = ../z\n", "z": checkstest.Submodule("aaaaaaa"),
+	}
+	head := edit(base, "1.0.0", "1.1.0", "aaaaaaa", "bbbbbbb").With(tree{".github/workflows/b.yml": steps + "      - uses: o/new@v2\n"})
+	if diff, _ := check(t, base, head); spell(diff) != "+o/new >v2 true, ^files 1.0.0>1.1.0 true, ~z aaaaaaa>bbbbbbb true" {
+		t.Error(spell(diff))
 	}
 }
 
@@ -242,6 +257,13 @@ func TestWhatCannotBeReadIsNoPass(t *testing.T) {
 	}
 	if result, err := run(failing{tree{"yarn.lock": ""}, 1 << 30}); err != nil || len(result.Skipped) != 1 || !result.Skipped[0].PastLimit {
 		t.Errorf("a huge lockfile gave %+v, %v", result, err)
+	}
+	var many strings.Builder
+	for i := range 201 {
+		fmt.Fprintf(&many, "a==%d\n", i)
+	}
+	if result, err := run(tree{"requirements.txt": many.String()}); err != nil || len(result.Skipped) != 1 || !result.Skipped[0].PastLimit {
+		t.Errorf("201 releases gave %+v, %v", result, err)
 	}
 	if _, err := run(failing{tree: tree{"main.go": "", "README.md": ""}}); err != nil {
 		t.Errorf("an unrelated file was read: %v", err)

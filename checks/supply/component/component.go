@@ -106,7 +106,8 @@ func (c *Component) InstalledAs(name string) bool {
 
 // AddAlias records that c is installed under name.
 func (c *Component) AddAlias(name string) {
-	if name != "" && !c.InstalledAs(name) {
+	const fewEnoughToSearch = 64
+	if name != "" && (len(c.Aliases) > fewEnoughToSearch || !c.InstalledAs(name)) {
 		c.Aliases = append(c.Aliases, name)
 	}
 }

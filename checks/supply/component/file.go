@@ -11,8 +11,11 @@ import (
 	"github.com/ownproof/ownproof/internal/doc"
 )
 
-// MaxFileSize is the largest dependency file that is read.
-const MaxFileSize = 32 << 20
+// The limits of one dependency file.
+const (
+	MaxFileSize = 32 << 20
+	MaxReleases = 200 // of one name
+)
 
 // Input is one dependency file, decoded, and the tree that holds its companions.
 type Input struct {
@@ -46,7 +49,13 @@ type File struct {
 	Registries []RegistrySetting
 	Scripts    []Script
 
-	index map[Key]*Component
+	Includes []string // other files that its package manager reads with it
+
+	// PastLimit is set when it has more than [MaxReleases] of one name; the rest were dropped.
+	PastLimit error
+
+	index    map[Key]*Component
+	releases map[string]int
 }
 
 // Member is a lockfile's record of one of the repository's own packages.
@@ -103,7 +112,11 @@ func (f *File) Add(c Component) *Component {
 	kept := f.index[key]
 	if kept == nil {
 		if f.index == nil {
-			f.index = map[Key]*Component{}
+			f.index, f.releases = map[Key]*Component{}, map[string]int{}
+		}
+		if f.releases[c.Name]++; f.releases[c.Name] > MaxReleases {
+			f.PastLimit = fmt.Errorf("%w of %d releases of one package", checks.ErrTooLarge, MaxReleases)
+			return &c
 		}
 		f.index[key] = &c
 		f.Components = append(f.Components, &c)
@@ -170,13 +183,17 @@ func Faultf(line int, format string, args ...any) error {
 	return &doc.Error{Line: max(line, 1), Err: fmt.Errorf(format, args...)}
 }
 
-// Lines yields each line of the input, without its ending, and its number.
+// Lines yields each line of the input, without its ending, and its number as git counts.
+// A carriage return ends a line too, as it does for package managers, so a comment cannot hide what follows one.
 func (in Input) Lines() iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		number := 0
 		for line := range strings.Lines(string(in.Data)) {
-			if number++; !yield(number, strings.TrimRight(line, " \t\r\n")) {
-				return
+			number++
+			for part := range strings.SplitSeq(strings.TrimRight(line, "\r\n"), "\r") {
+				if !yield(number, strings.TrimRight(part, " \t")) {
+					return
+				}
 			}
 		}
 	}

@@ -18,7 +18,7 @@ func ReadBunLock(in component.Input, out *component.File) error {
 		return component.Faultf(root.Line(), "it has no lockfileVersion")
 	}
 	entries := root.Get("packages").Unique()
-	packages, details := make(installed, len(entries)), make([]*doc.Node, len(entries))
+	chains, kept, details := scopes{}, make([]*component.Component, len(entries)), make([]*doc.Node, len(entries))
 	for i, entry := range entries {
 		tuple := entry.Value.Items()
 		if len(tuple) == 0 || tuple[0].Text() == "" {
@@ -27,23 +27,15 @@ func ReadBunLock(in component.Input, out *component.File) error {
 		var c component.Component
 		c, details[i] = bunPackage(tuple)
 		c.Line = entry.Line
-		_, installedAs := cutLastName(entry.Key)
-		packages[entry.Key] = add(out, c, installedAs)
-	}
-	// A key is the chain of packages that leads to it; the nearest copy wins.
-	find := func(chain, name string) (c *component.Component, found bool) {
-		for ; chain != "" && !found; chain, _ = cutLastName(chain) {
-			c, found = packages[chain+"/"+name]
-		}
-		if !found {
-			c, found = packages[name]
-		}
-		return c, found
+		chain, name := cutLastName(entry.Key) // a key is the chain of packages that leads to it
+		kept[i] = add(out, c, name)
+		chains.install(chain, name, kept[i])
 	}
 	for i, entry := range entries {
+		visible := chains.visibleFrom(entry.Key)
 		for _, dependency := range dependenciesOf(details[i]) {
-			c, _ := find(entry.Key, dependency.Key)
-			link(packages[entry.Key], c)
+			c, _ := visible.find(dependency.Key)
+			link(kept[i], c)
 		}
 	}
 	for _, workspace := range root.Get("workspaces").Members() {
@@ -51,8 +43,9 @@ func ReadBunLock(in component.Input, out *component.File) error {
 		if workspace.Key != "" {
 			chain = workspace.Value.Get("name").Text()
 		}
+		visible := chains.visibleFrom(chain)
 		for _, dependency := range dependenciesOf(workspace.Value) {
-			if c, found := find(chain, dependency.Key); found {
+			if c, found := visible.find(dependency.Key); found {
 				member.Uses = append(member.Uses, component.Use{Name: dependency.Key, Component: c, Line: dependency.Line})
 			}
 		}

@@ -60,40 +60,63 @@ func locate(c *component.Component, resolved string, bundled bool) {
 	}
 }
 
-// installed maps a folder to the package in it; nil for the repository's own.
+// installed maps a name or key to its package; nil for the repository's own.
 type installed map[string]*component.Component
 
-// find looks for name from dir upwards, as Node does.
-func (folders installed) find(dir, name string) (c *component.Component, found bool) {
-	for dir != "" {
-		if c, found = folders[dir+"/"+modules+name]; found {
-			return c, true
-		}
-		dir = dir[:max(strings.LastIndexByte(dir, '/'), 0)]
-		dir = strings.TrimSuffix(strings.TrimSuffix(dir, "node_modules"), "/")
+// scopes holds the packages that are installed in each folder.
+type scopes map[string]installed
+
+func (s scopes) install(dir, name string, c *component.Component) {
+	if s[dir] == nil {
+		s[dir] = installed{}
 	}
-	c, found = folders[modules+name]
+	s[dir][name] = c
+}
+
+// visibleFrom returns the scopes that Node searches from dir, nearest first.
+func (s scopes) visibleFrom(dir string) (chain searchPath) {
+	for dir = dir[:min(len(dir), longestFolder)]; dir != ""; dir = dir[:max(strings.LastIndexByte(dir, '/'), 0)] {
+		if s[dir] != nil {
+			chain = append(chain, s[dir])
+		}
+	}
+	return append(chain, s[""])
+}
+
+const longestFolder = 4096 // that can be installed
+
+type searchPath []installed
+
+func (chain searchPath) find(name string) (c *component.Component, found bool) {
+	for _, scope := range chain {
+		if c, found = scope[name]; found {
+			break
+		}
+	}
 	return c, found
 }
 
 func readPackages(packages *doc.Node, out *component.File) {
 	entries := packages.Unique()
-	folders := make(installed, len(entries))
-	for _, entry := range entries {
-		i := strings.LastIndex(entry.Key, modules)
-		if folders[entry.Key] = nil; i < 0 || entry.Value.Get("link").IsTrue() {
+	folders, kept := scopes{}, make([]*component.Component, len(entries))
+	for i, entry := range entries {
+		at := strings.LastIndex(entry.Key, modules)
+		if at < 0 {
 			continue
 		}
-		folder := entry.Key[i+len(modules):]
-		c := lockedPackage(cmp.Or(entry.Value.Get("name").Text(), folder), entry)
-		locate(&c, entry.Value.Get("resolved").Text(), entry.Value.Get("inBundle").IsTrue())
-		folders[entry.Key] = add(out, c, folder)
+		name := entry.Key[at+len(modules):]
+		if !entry.Value.Get("link").IsTrue() {
+			c := lockedPackage(cmp.Or(entry.Value.Get("name").Text(), name), entry)
+			locate(&c, entry.Value.Get("resolved").Text(), entry.Value.Get("inBundle").IsTrue())
+			kept[i] = add(out, c, name)
+		}
+		folders.install(strings.TrimSuffix(entry.Key[:at], "/"), name, kept[i])
 	}
-	for _, entry := range entries {
-		parent, member := folders[entry.Key], component.Member{Dir: cmp.Or(entry.Key, ".")}
+	for i, entry := range entries {
+		visible, member := folders.visibleFrom(entry.Key), component.Member{Dir: cmp.Or(entry.Key, ".")}
 		for _, dependency := range dependenciesOf(entry.Value) {
-			c, found := folders.find(entry.Key, dependency.Key)
-			if link(parent, c); found && parent == nil {
+			c, found := visible.find(dependency.Key)
+			if link(kept[i], c); found && kept[i] == nil {
 				member.Uses = append(member.Uses, component.Use{Name: dependency.Key, Component: c, Line: dependency.Line})
 			}
 		}
@@ -103,8 +126,8 @@ func readPackages(packages *doc.Node, out *component.File) {
 	}
 }
 
-// readNested reads one level of version 1's tree. The levels above it are in outer, nearest last.
-func readNested(dependencies *doc.Node, outer []installed, out *component.File) installed {
+// readNested reads one level of version 1's tree. The levels above it are in outer.
+func readNested(dependencies *doc.Node, outer searchPath, out *component.File) installed {
 	entries, level := dependencies.Unique(), installed{}
 	for _, entry := range entries {
 		c := lockedPackage(entry.Key, entry)
@@ -115,16 +138,12 @@ func readNested(dependencies *doc.Node, outer []installed, out *component.File) 
 		}
 		level[entry.Key] = add(out, c, entry.Key)
 	}
-	outer = append(outer, level)
+	outer = append(searchPath{level}, outer...)
 	for _, entry := range entries {
-		visible := append(outer, readNested(entry.Value.Get("dependencies"), outer, out)) //nolint:gocritic // outer is reused for each entry
+		visible := append(searchPath{readNested(entry.Value.Get("dependencies"), outer, out)}, outer...)
 		for _, required := range entry.Value.Get("requires").Members() {
-			for i := len(visible) - 1; i >= 0; i-- {
-				if c, found := visible[i][required.Key]; found {
-					link(level[entry.Key], c)
-					break
-				}
-			}
+			c, _ := visible.find(required.Key)
+			link(level[entry.Key], c)
 		}
 	}
 	return level

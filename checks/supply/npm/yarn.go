@@ -14,7 +14,7 @@ import (
 // ReadYarnLock reads yarn.lock in the classic format and in Berry's YAML.
 func ReadYarnLock(in component.Input, out *component.File) error {
 	read := readClassic
-	if bytes.Contains(in.Data, []byte("\n__metadata:")) || bytes.HasPrefix(in.Data, []byte("__metadata:")) {
+	if i := bytes.Index(in.Data, []byte("__metadata:")); i == 0 || i > 0 && (in.Data[i-1] == '\n' || in.Data[i-1] == '\r') {
 		read = readBerry
 	}
 	entries, err := read(in)

@@ -27,7 +27,9 @@ func ReadUvLock(in component.Input, out *component.File) error {
 		if err != nil {
 			return err
 		}
-		byName[c.Name] = append(byName[c.Name], i)
+		if len(byName[c.Name]) < component.MaxReleases {
+			byName[c.Name] = append(byName[c.Name], i)
+		}
 		if c.Source = uvSource(entry.Get("source")); c.Source.Kind != component.Local {
 			for _, file := range append(entry.Get("sdist").OneOrMany(), entry.Get("wheels").Items()...) {
 				addFile(&c, file)

@@ -1,6 +1,8 @@
 package python
 
 import (
+	"bytes"
+	"path"
 	"strings"
 
 	"github.com/ownproof/ownproof/checks/supply/component"
@@ -10,6 +12,12 @@ import (
 // The "# via" notes of pip-compile and uv give the dependency graph.
 func ReadRequirements(in component.Input, out *component.File) error {
 	r := pipReader{out: out, index: component.DefaultRegistry()}
+	in.Data = bytes.Map(func(r rune) rune { // pip ends a line at each of these
+		if strings.ContainsRune("\v\f\x1c\x1d\x1e\u0085\u2028\u2029", r) {
+			return '\r'
+		}
+		return r
+	}, in.Data)
 	var joined strings.Builder
 	first := 0
 	for number, line := range in.Lines() {
@@ -108,8 +116,11 @@ func (r *pipReader) options(s string, line int) (editable string) {
 		case is("-i", "--index-url"), is("--pypi-url", ""):
 			r.index = component.RegistryAt(component.PyPI, value)
 			r.out.AddRegistry("", value, line)
-		case is("--extra-index-url", "--extra-index-url"), is("-f", "--find-links") && strings.Contains(value, "://"):
-			r.out.AddRegistry("", value, line)
+		case is("--extra-index-url", "--extra-index-url"),
+			strings.Contains(value, "://") && (is("-f", "--find-links") || is("-r", "--requirement") || is("-c", "--constraint")):
+			r.out.AddRegistry("", value, line) // a remote list can name any index
+		case is("-r", "--requirement"), is("-c", "--constraint"):
+			r.out.Includes = append(r.out.Includes, path.Join(path.Dir(r.out.Path), value))
 		}
 	}
 	return editable

@@ -70,7 +70,7 @@ func TestGraph(t *testing.T) {
 	if want := []string{"project > pkg:npm/top@1.0.0", "pkg:npm/top@1.0.0 > pkg:npm/%40s/leaf@2.0.0"}; !slices.Equal(edges, want) {
 		t.Errorf("edges %q", edges)
 	}
-	if got := strings.Join(types, " "); got != "application container library library machine-learning-model data library library library application" {
+	if got := strings.Join(types, " "); got != "application container library machine-learning-model data library library library application library" {
 		t.Errorf("types %s", got)
 	}
 	if got := bytes.Count(write(t, awkward(), sbom.SPDX), []byte("DEPENDS_ON")); got != 2 {
