@@ -231,6 +231,7 @@ func Sum(all []Judged) *checks.Report {
 		extend(&sum.Dependencies.Removed, r.Dependencies.Removed)
 		extend(&sum.Dependencies.Upgraded, r.Dependencies.Upgraded)
 		extend(&sum.Dependencies.Downgraded, r.Dependencies.Downgraded)
+		extend(&sum.Dependencies.Changed, r.Dependencies.Changed)
 	}
 	sum.Sort()
 	extend(&sum.Notes, []string{"judged one by one: " + strings.Join(parts, ", ") + "; risk, tests, ownership and digests are those of " + parts[worst]})

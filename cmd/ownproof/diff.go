@@ -93,7 +93,7 @@ func (r diffReply) print(p *render.Printer) {
 	p.Findings(r.Findings)
 	c, d := r.Capabilities, r.Dependencies
 	outcome := render.Tally(r.Findings)
-	if len(r.Findings)+len(c.Added)+len(c.Widened)+len(c.Narrowed)+len(c.Removed)+len(d.Added)+len(d.Removed)+len(d.Upgraded)+len(d.Downgraded) == 0 {
+	if len(r.Findings)+len(c.Added)+len(c.Widened)+len(c.Narrowed)+len(c.Removed)+len(d.Added)+len(d.Removed)+len(d.Upgraded)+len(d.Downgraded)+len(d.Changed) == 0 {
 		outcome = "the same powers and dependencies"
 	}
 	p.Linef("%s: against %s, %s", render.Verdict(r.Verdict), r.Against, outcome)

@@ -149,15 +149,18 @@ func (c *remoteConn) Write(ctx context.Context, message jsonrpc.Message) error {
 	if request.Method == methodInitialize {
 		c.greeted.Store(&request.ID)
 	}
-	go func() { // the SDK returns only once the server starts to answer
-		err := c.sdk.Write(context.WithValue(ctx, requestKey{}, request), request)
-		if fromServer, ok := errors.AsType[*jsonrpc.Error](err); ok && !errors.As(err, new(*url.Error)) {
-			c.put(&jsonrpc.Response{ID: request.ID, Error: fromServer}, nil)
-		} else if err != nil && ctx.Err() == nil {
-			c.put(failure(request.ID, codeRefused, fmt.Sprintf("no answer from %s: %v", c.url.Host, plain(err))), nil)
-		}
-	}()
+	go c.call(ctx, request)
 	return nil
+}
+
+// call returns once the server starts to answer. A failure is read as the call's response.
+func (c *remoteConn) call(ctx context.Context, request *jsonrpc.Request) {
+	err := c.sdk.Write(context.WithValue(ctx, requestKey{}, request), request)
+	if fromServer, ok := errors.AsType[*jsonrpc.Error](err); ok && !errors.As(err, new(*url.Error)) {
+		c.put(&jsonrpc.Response{ID: request.ID, Error: fromServer}, nil)
+	} else if err != nil && ctx.Err() == nil {
+		c.put(failure(request.ID, codeRefused, fmt.Sprintf("no answer from %s: %v", c.url.Host, plain(err))), nil)
+	}
 }
 
 // plain drops the URL, which may hold credentials, from an error.

@@ -88,11 +88,12 @@ func (c *httpConn) route(message jsonrpc.Message) (*openCall, jsonrpc.Message) {
 	meta := params.at("_meta")
 	token, subscription := idOf(params["progressToken"]), idOf(meta[mcp.MetaKeySubscriptionID])
 	for _, call := range c.calls {
-		if token.IsValid() && call.token == token {
+		switch {
+		case token.IsValid() && call.token == token:
 			params = params.with("progressToken", call.clientToken.Raw())
-		} else if call.id == subscription {
+		case call.id == subscription:
 			params = params.with("_meta", meta.with(mcp.MetaKeySubscriptionID, call.clientID.Raw()))
-		} else {
+		default:
 			continue
 		}
 		return call, &jsonrpc.Request{ID: request.ID, Method: request.Method, Params: encode(params)}

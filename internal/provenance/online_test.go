@@ -81,7 +81,7 @@ func TestFailuresAreNotes(t *testing.T) {
 		"not found":         http.NotFound,
 		"refused with":      func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTooManyRequests) },
 		"not the JSON":      func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") },
-		"larger than 8 MB":  func(w http.ResponseWriter, _ *http.Request) { w.Write(make([]byte, 9<<20)) },
+		"larger than 8 MB":  func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, strings.Repeat(" ", 9<<20)) },
 		"status 302":        http.RedirectHandler(elsewhere.URL, http.StatusFound).ServeHTTP,
 		"no answer in 20ms": func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
 	} {

@@ -90,7 +90,7 @@ func Compare(a, b string) (order int, ok bool) {
 	first := func(s string) (version, bool) {
 		s = beforeAny(strings.TrimLeft(s, operators), ", |#")
 		v, ok := parseVersion(s)
-		return v, ok && !(IsHex(s, 7) && !isNumber(s))
+		return v, ok && (!IsHex(s, 7) || isNumber(s))
 	}
 	v, vOK := first(a)
 	w, wOK := first(b)

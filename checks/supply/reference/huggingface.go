@@ -115,9 +115,10 @@ func hubUse(mark, rest string) component.Component {
 func arguments(s string) string {
 	depth := 0
 	for i, c := range s {
-		if c == '(' {
+		switch c {
+		case '(':
 			depth++
-		} else if c == ')' {
+		case ')':
 			if depth--; depth < 0 {
 				return s[:i]
 			}
