@@ -46,16 +46,29 @@ type TestedFile struct {
 	Blob ObjectID `json:"blob,omitempty"`
 }
 
-// TestedLines is the coverage of one version of a file.
+// TestedLines is the coverage of the changed lines in one version of a file.
 type TestedLines struct {
 	TestedFile
-	// Hunks holds the index of each hunk's first line, by which a rebase's shifts are undone.
-	Hunks  []int       `json:"hunks,omitempty"`
-	Ran    []LineRange `json:"ran,omitempty"`
-	Missed []LineRange `json:"missed,omitempty"`
+	Hunks []TestedHunk `json:"hunks,omitempty"`
 	// Gap is set when the lines do not come from a report.
 	Gap CoverageGap `json:"gap,omitempty"`
 }
+
+// TestedHunk is the new side of one [Hunk].
+type TestedHunk struct {
+	Start int    `json:"start"` // the index of its first line
+	Marks string `json:"marks"` // a [LineMark] for each line
+}
+
+// LineMark says in one byte whether a line ran.
+type LineMark = byte
+
+// The marks.
+const (
+	LineRan    LineMark = '1'
+	LineMissed LineMark = '0'
+	LineInert  LineMark = '.' // it cannot run
+)
 
 // LineRange is a first and a last line, counted from 1.
 type LineRange [2]int

@@ -11,7 +11,7 @@ import (
 )
 
 // maxSample bounds the files that a receipt names.
-const maxSample = 100
+const maxSample = 20
 
 // Bind describes the content at the head of change for a receipt. The spare
 // files, new ones that are not in any commit, may later be committed or not.

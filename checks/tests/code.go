@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -8,19 +9,22 @@ import (
 	"github.com/ownproof/ownproof/checks/source"
 )
 
-// codeLines estimates which lines could run, for a file that no report describes.
-// It leaves out comments, lone brackets, and files that only declare types.
-func (s Scope) codeLines(file string, edit *checks.Edit) []checks.LineRange {
+func inertMarks(edit *checks.Edit) []checks.LineMark {
+	return bytes.Repeat([]byte{checks.LineInert}, len(edit.New))
+}
+
+// unrunMarks marks as missed the lines that could run, for a file that no report
+// describes. It leaves out comments, lone brackets and bare declarations.
+func (s Scope) unrunMarks(file string, edit *checks.Edit) []checks.LineMark {
+	marks := inertMarks(edit)
 	if strings.HasSuffix(file, ".d.ts") || strings.HasSuffix(file, ".pyi") {
-		return nil
+		return marks
 	}
 	o := source.Parse(s.files.Language(file), edit.NewText)
-	var lines []checks.LineRange
-	last := 0
 	add := func(first, end int) {
 		for i := first; i < end; i++ {
-			if line := o.Line(i); line > last && strings.Trim(o.At(i), "(){}[];,") != "" {
-				lines, last = extend(lines, line), line
+			if line := o.Line(i); line <= len(marks) && strings.Trim(o.At(i), "(){}[];,") != "" {
+				marks[line-1] = checks.LineMissed
 			}
 		}
 	}
@@ -31,7 +35,7 @@ func (s Scope) codeLines(file string, edit *checks.Edit) []checks.LineRange {
 		}
 		i = max(o.Statements[i].BlockEnd, i+1)
 	}
-	return lines
+	return marks
 }
 
 // onlyDeclares reports whether a statement at the top of a file is one that coverage tools do not count.

@@ -121,7 +121,7 @@ func DescribeUncovered(f checks.FileCoverage) string {
 	case checks.AmbiguousPath:
 		return s + " may not have run: its path in the coverage report is ambiguous"
 	case checks.NotMeasured:
-		return s + " may not have run: no run measured this version of the file"
+		return s + " may not have run: no run measured them"
 	}
 	return s + " did not run"
 }

@@ -171,14 +171,14 @@ func TestOnlyAffectedSuitesAreNeeded(t *testing.T) {
 	}
 }
 
-func covering(r checks.TestReceipt, ran, missed []checks.LineRange) checks.TestReceipt {
+func covering(r checks.TestReceipt, marks string) checks.TestReceipt {
 	r.CoverageState = checks.CoverageRead
-	r.Coverage = []checks.TestedLines{{TestedFile: r.Sample[0], Hunks: []int{5}, Ran: ran, Missed: missed}}
+	r.Coverage = []checks.TestedLines{{TestedFile: r.Sample[0], Hunks: []checks.TestedHunk{{Start: 5, Marks: marks}}}}
 	return r
 }
 
 func TestCoverageFollowsARebase(t *testing.T) {
-	r := covering(receipt(unit, base, head), []checks.LineRange{{5, 6}}, []checks.LineRange{{7, 7}})
+	r := covering(receipt(unit, base, head), "10")
 	s := settingsOf(unit)
 	s.MinPatchCoverage = 60
 	shifted := func(t tree) tree { return t.With(tree{"app.py": "import os\nimport re\n" + t["app.py"]}) }
@@ -209,8 +209,7 @@ func TestWithholdingNeverHelps(t *testing.T) {
 		s.MinPatchCoverage = rapid.SampledFrom([]float64{0, 50, 100}).Draw(t, "minimum")
 		risk := rapid.SampledFrom([]checks.Risk{low, high}).Draw(t, "risk")
 		all := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) checks.TestReceipt {
-			last := rapid.IntRange(5, 7).Draw(t, "last line that ran")
-			r := covering(good, []checks.LineRange{{5, last}}, []checks.LineRange{{5, 7}})
+			r := covering(good, rapid.StringMatching(`[01.]{0,3}`).Draw(t, "marks"))
 			r.CoverageState = rapid.SampledFrom([]checks.CoverageState{"", checks.CoverageRead, checks.CoverageStale}).Draw(t, "coverage")
 			r.Outcome = rapid.SampledFrom([]checks.TestOutcome{checks.RunPassed, checks.RunFailed, checks.RunNoTests}).Draw(t, "outcome")
 			r.Imported = rapid.Bool().Draw(t, "imported")

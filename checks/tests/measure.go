@@ -28,18 +28,27 @@ func (s Scope) Measure(change *checks.Change, mappings []coverage.Mapping) ([]ch
 			return nil, err
 		}
 		record := checks.TestedLines{TestedFile: checks.TestedFile{Path: f.Path, Blob: f.New.ID}}
-		for _, h := range edit.Hunks {
-			record.Hunks = append(record.Hunks, h.NewStart)
-		}
+		lines, reported := joinLines(f.Path, mappings)
+		marks := inertMarks(edit)
 		switch {
-		case fill(&record, mappings):
+		case reported:
+			for line, ran := range lines.All() {
+				if line <= len(marks) && ran {
+					marks[line-1] = checks.LineRan
+				} else if line <= len(marks) {
+					marks[line-1] = checks.LineMissed
+				}
+			}
 		case ambiguous[f.Path]:
-			record.Gap, record.Missed = checks.AmbiguousPath, s.codeLines(f.Path, edit)
+			record.Gap, marks = checks.AmbiguousPath, s.unrunMarks(f.Path, edit)
 		case !f.Old.Exists() || languages[s.family(f.Path)]:
 			// Most tools leave out a file that no test loads.
-			record.Gap, record.Missed = checks.NotInReport, s.codeLines(f.Path, edit)
+			record.Gap, marks = checks.NotInReport, s.unrunMarks(f.Path, edit)
 		default:
 			record.Gap = checks.NotInReport // an old script in a language that the suite does not measure
+		}
+		for _, h := range edit.Hunks {
+			record.Hunks = append(record.Hunks, checks.TestedHunk{Start: h.NewStart, Marks: string(marks[h.NewStart:h.NewEnd])})
 		}
 		records = append(records, record)
 	}
@@ -54,21 +63,12 @@ func (s Scope) family(file string) source.Language {
 	return source.JavaScript
 }
 
-// fill gives record the lines that the reports have for its file, if any has the file.
-func fill(record *checks.TestedLines, mappings []coverage.Mapping) (found bool) {
-	var lines coverage.Lines
+func joinLines(file string, mappings []coverage.Mapping) (lines coverage.Lines, found bool) {
 	for _, m := range mappings {
-		if more := m.Files[record.Path]; more != nil {
+		if more := m.Files[file]; more != nil {
 			lines.Add(more)
 			found = true
 		}
 	}
-	for line, ran := range lines.All() {
-		if ran {
-			record.Ran = extend(record.Ran, line)
-		} else {
-			record.Missed = extend(record.Missed, line)
-		}
-	}
-	return found
+	return lines, found
 }

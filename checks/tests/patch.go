@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"sync"
 
 	"github.com/ownproof/ownproof/checks"
 )
@@ -68,33 +69,49 @@ func (s Scope) changedLines(f *checks.File, edit *checks.Edit, records []*checks
 	records = slices.DeleteFunc(slices.Clone(records), func(r *checks.TestedLines) bool {
 		return r.Blob != f.New.ID && len(r.Hunks) != len(edit.Hunks)
 	})
+	file := checks.FileCoverage{Path: f.Path, Covered: []checks.LineRange{}, Uncovered: []checks.LineRange{}}
 	if slices.ContainsFunc(records, func(r *checks.TestedLines) bool { return r.Gap == "" }) {
 		// A report knows better than we do which lines can run.
 		records = slices.DeleteFunc(records, func(r *checks.TestedLines) bool { return r.Gap != "" })
-	} else if len(records) == 0 {
-		records = append(records, &checks.TestedLines{
-			TestedFile: checks.TestedFile{Blob: f.New.ID}, Missed: s.codeLines(f.Path, edit), Gap: checks.NotMeasured,
-		})
+	} else if len(records) > 0 {
+		file.Gap = records[0].Gap
 	}
-	file := checks.FileCoverage{Path: f.Path, Gap: records[0].Gap, Covered: []checks.LineRange{}, Uncovered: []checks.LineRange{}}
+	unmeasured := sync.OnceValue(func() []checks.LineMark { return s.unrunMarks(f.Path, edit) })
 	for i, h := range edit.Hunks {
-		for line := h.NewStart + 1; line <= h.NewEnd; line++ {
-			ran, missed := false, false
+		for at := h.NewStart; at < h.NewEnd; at++ {
+			var best checks.LineMark
 			for _, r := range records {
-				tested := line
-				if r.Blob != f.New.ID {
-					tested += r.Hunks[i] - h.NewStart
+				// The marks sort as they outrank each other.
+				if r.Blob == f.New.ID {
+					best = max(best, markAt(r.Hunks, at))
+				} else { // a rebase has moved the same hunks
+					best = max(best, markAt(r.Hunks[i:i+1], r.Hunks[i].Start+at-h.NewStart))
 				}
-				ran, missed = ran || holds(r.Ran, tested), missed || holds(r.Missed, tested)
 			}
-			if ran {
-				file.Covered = extend(file.Covered, line)
-			} else if missed {
-				file.Uncovered = extend(file.Uncovered, line)
+			if best == 0 {
+				if best = unmeasured()[at]; best == checks.LineMissed {
+					file.Gap = checks.NotMeasured
+				}
+			}
+			switch best {
+			case checks.LineRan:
+				file.Covered = extend(file.Covered, at+1)
+			case checks.LineInert:
+			default:
+				file.Uncovered = extend(file.Uncovered, at+1)
 			}
 		}
 	}
 	return file
+}
+
+// markAt returns the mark of the line with this index, or 0 if no hunk holds it.
+func markAt(hunks []checks.TestedHunk, at int) checks.LineMark {
+	i := sort.Search(len(hunks), func(i int) bool { return hunks[i].Start > at }) - 1
+	if i < 0 || uint(at-hunks[i].Start) >= uint(len(hunks[i].Marks)) {
+		return 0
+	}
+	return hunks[i].Marks[at-hunks[i].Start]
 }
 
 // addsLines reports whether the change adds any line that coverage could measure.
@@ -109,11 +126,6 @@ func (s Scope) addsLines(change *checks.Change) (bool, error) {
 		}
 	}
 	return false, nil
-}
-
-func holds(ranges []checks.LineRange, line int) bool {
-	i := sort.Search(len(ranges), func(i int) bool { return ranges[i][1] >= line })
-	return i < len(ranges) && ranges[i][0] <= line
 }
 
 // extend adds a line that lies past all of ranges.

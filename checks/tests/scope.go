@@ -83,7 +83,7 @@ func (s Scope) isProse(file string) bool {
 	if s.files.ConfiguredRole(file) == source.RoleDocs {
 		return true
 	}
-	if s.files.Role(file) != source.RoleDocs || s.IsProgram(file) {
+	if s.IsProgram(file) || s.files.Role(file) != source.RoleDocs {
 		return false
 	}
 	stem, isText := strings.CutSuffix(strings.ToLower(file), ".txt")

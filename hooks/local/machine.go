@@ -64,6 +64,9 @@ func (m *Machine) Record(claims checks.Claims) error {
 // recent bounds how many claims of each kind are looked at, newest first.
 const recent = 200
 
+// recentRuns is that bound for each suite's receipts, which are larger and sooner out of date.
+const recentRuns = 16
+
 // stored returns the recent claims, whichever change they speak for.
 func (m *Machine) stored(c *gate.Case) (checks.Claims, error) {
 	if !m.Ledger.Exists() || len(c.Change.Files)+len(c.Change.Commits) == 0 {
@@ -71,7 +74,7 @@ func (m *Machine) stored(c *gate.Case) (checks.Claims, error) {
 	}
 	var stored checks.Claims
 	err := m.Ledger.View(func(tx *store.Tx) (err error) {
-		if stored.Tests, err = store.Bodies[checks.TestReceipt](tx, store.KindTest, recent); err != nil {
+		if stored.Tests, err = store.Bodies[checks.TestReceipt](tx, store.KindTest, recentRuns*(1+len(c.Rules.Tests.Suites))); err != nil {
 			return err
 		}
 		if stored.Ownership, err = store.Bodies[checks.OwnershipRecord](tx, store.KindOwnership, recent); err != nil {
@@ -89,7 +92,7 @@ func (m *Machine) Receipts() (receipts []checks.TestReceipt, err error) {
 		return nil, nil
 	}
 	err = m.Ledger.View(func(tx *store.Tx) (err error) {
-		receipts, err = store.Bodies[checks.TestReceipt](tx, store.KindTest, recent)
+		receipts, err = store.Bodies[checks.TestReceipt](tx, store.KindTest, recentRuns)
 		return err
 	})
 	return receipts, err

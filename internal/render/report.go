@@ -44,11 +44,12 @@ func (p *Printer) OneLine(name string, r *checks.Report) {
 	if len(r.Ownership.Owners) > 0 {
 		parts = append(parts, "owned by "+strings.Join(r.Ownership.Owners, ", "))
 	}
-	if r.Tests.Status.Passing() {
+	switch {
+	case r.Tests.Status.Passing():
 		parts = append(parts, "tests "+string(r.Tests.Status))
-	} else if slices.ContainsFunc(r.Findings, func(f checks.Finding) bool { return f.Rule == tests.NoCIRun }) {
+	case slices.ContainsFunc(r.Findings, func(f checks.Finding) bool { return f.Rule == tests.NoCIRun }):
 		parts = append(parts, "tests are left to CI")
-	} else if tests.OnlyUnrun(r) {
+	case tests.OnlyUnrun(r):
 		parts = append(parts, "no passing test run yet (`ownproof test`)")
 	}
 	if len(r.Skipped) > 0 {
