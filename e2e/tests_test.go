@@ -198,6 +198,8 @@ func TestImportedReports(t *testing.T) {
 	r := withSuites(t, suiteTable("unit", "false", ""))
 	r.commit("Count")
 	r.write("junit.xml", passingXML).write("lcov.info", "SF:shop.py\nDA:3,1\nDA:4,0\nend_of_record\n")
+	r.ownproof("test", "import", "--dry-run", "junit.xml", "lcov.info").exits(0).says("1 passed", "1 of 2 changed lines")
+	r.testStatus(checks.TestsMissing)
 	r.ownproof("test", "import", "lcov.info").exits(2).says("coverage alone", "1 of 2 changed lines")
 	r.ownproof("test", "import", "junit.xml", "junit.xml").exits(0).says("1 passed")
 	r.ownproof("test", "import", "lcov.info").exits(0)

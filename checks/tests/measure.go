@@ -21,11 +21,13 @@ func (s Scope) Measure(change *checks.Change, mappings []coverage.Mapping) ([]ch
 			}
 		}
 	}
-	var records []checks.TestedLines
-	for _, f := range slices.DeleteFunc(slices.Clone(change.Files), func(f *checks.File) bool { return !s.measures(f) }) {
+	files := slices.DeleteFunc(slices.Clone(change.Files), func(f *checks.File) bool { return !s.measures(f) })
+	records := make([]checks.TestedLines, len(files))
+	return records, checks.Each(len(files), func(i int) error {
+		f := files[i]
 		edit, err := f.Edit()
 		if err != nil {
-			return nil, err
+			return err
 		}
 		record := checks.TestedLines{TestedFile: checks.TestedFile{Path: f.Path, Blob: f.New.ID}}
 		lines, reported := joinLines(f.Path, mappings)
@@ -50,9 +52,9 @@ func (s Scope) Measure(change *checks.Change, mappings []coverage.Mapping) ([]ch
 		for _, h := range edit.Hunks {
 			record.Hunks = append(record.Hunks, checks.TestedHunk{Start: h.NewStart, Marks: string(marks[h.NewStart:h.NewEnd])})
 		}
-		records = append(records, record)
-	}
-	return records, nil
+		records[i] = record
+		return nil
+	})
 }
 
 // family is the language of file, with those that one tool measures together made one.

@@ -11,7 +11,10 @@ import (
 )
 
 func testImportCommand() *cli.Command {
-	var base, name string
+	var (
+		base, name string
+		dryRun     bool
+	)
 	return &cli.Command{
 		Name: "import", Args: "FILE...", MinArgs: 1, MaxArgs: cli.Many,
 		Summary: "Keep a receipt for the test and coverage reports of a run made elsewhere",
@@ -19,6 +22,7 @@ func testImportCommand() *cli.Command {
 		Flags: func(fs *flag.FlagSet) {
 			baseFlag(fs, &base)
 			fs.StringVar(&name, "suite", "", "the reports are those of the suite `NAME`")
+			fs.BoolVar(&dryRun, "dry-run", false, "show the results and the patch coverage, and keep no receipt")
 		},
 		Run: func(ctx context.Context, env *cli.Env, files []string) (cli.Reply, error) {
 			m, w, err := openWorkspace(ctx, env, base)
@@ -29,11 +33,11 @@ func testImportCommand() *cli.Command {
 			if err != nil {
 				return cli.Reply{}, err
 			}
-			result, err := w.Import(suite, files, os.Getenv("CI") != "")
-			if err == nil && result.Receipt.Outcome == checks.RunNoReport {
+			result, err := w.Import(testrun.Reports{Suite: suite, Files: files, FreshCheckout: os.Getenv("CI") != "", Unbound: dryRun})
+			if err == nil && !dryRun && result.Receipt.Outcome == checks.RunNoReport {
 				err = w.JoinEarlier(&result, m.Receipts)
 			}
-			if err == nil {
+			if err == nil && !dryRun {
 				err = m.Record(checks.Claims{Tests: []checks.TestReceipt{result.Receipt}})
 			}
 			if err != nil {

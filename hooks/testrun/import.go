@@ -1,10 +1,13 @@
 package testrun
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/tests"
@@ -30,23 +33,41 @@ func (w *Workspace) ImportSuite(name string) (tests.Suite, error) {
 	return tests.Suite{}, checks.Failf(checks.Invalid, "name one, as in --suite "+w.Settings.Suites[0].Name, "the reports could be those of several suites")
 }
 
-// Import turns test and coverage reports of a run made elsewhere into a receipt for the work tree.
-// In a fresh checkout files are as old as their commit, not as the checkout.
-func (w *Workspace) Import(suite tests.Suite, files []string, freshCheckout bool) (Result, error) {
-	scope := w.Settings.Scope(suite)
-	ran, err := w.sortReports(scope, files, freshCheckout)
+// Reports are the test and coverage reports of a run made elsewhere.
+type Reports struct {
+	Suite tests.Suite
+	Files []string
+	// FreshCheckout takes committed files to be as old as their commit, not as the checkout.
+	FreshCheckout bool
+	// Unbound only reads the reports. The receipt then applies to nothing.
+	Unbound bool
+}
+
+// Import turns reports into a receipt for the work tree.
+func (w *Workspace) Import(reports Reports) (Result, error) {
+	scope := w.Settings.Scope(reports.Suite)
+	ran, err := w.sortReports(scope, reports.Files, reports.FreshCheckout)
 	if err != nil {
 		return Result{}, err
 	}
-	result, err := w.start(scope, w.now, nil)
-	if err != nil {
-		return result, err
+	var (
+		bound   Result
+		binding errgroup.Group
+	)
+	if !reports.Unbound {
+		binding.Go(func() (err error) {
+			bound, err = w.start(scope, w.now, nil)
+			return err
+		})
 	}
+	result := newResult(scope)
 	result.Receipt.Imported, result.Receipt.Outcome = true, checks.RunNoReport
 	if len(ran.reports) > 0 {
 		ran.judge(&result, nil)
 	}
-	return result, w.readCoverage(&result, scope, w.now, ran.coverage)
+	err = cmp.Or(w.readCoverage(&result, scope, w.now, ran.coverage), binding.Wait())
+	result.Receipt.TestedContent, result.Uncommitted = bound.Receipt.TestedContent, bound.Uncommitted
+	return result, err
 }
 
 // sortReports tells test reports from coverage reports, and marks those that are older than the code.

@@ -120,11 +120,15 @@ func (w *Workspace) isSpare(scope tests.Scope, f *checks.File) bool {
 // maxSpare bounds the size of a receipt.
 const maxSpare = 20_000
 
-// start begins the result for a suite on the work tree as it was in s.
-func (w *Workspace) start(scope tests.Scope, s state, written []checks.Entry) (Result, error) {
-	result := Result{Receipt: checks.TestReceipt{
+func newResult(scope tests.Scope) Result {
+	return Result{Receipt: checks.TestReceipt{
 		Version: checks.TestReceiptVersion, Suite: scope.Name, Command: scope.Digest(), Time: time.Now().UTC(),
 	}}
+}
+
+// start begins the result for a suite on the work tree as it was in s.
+func (w *Workspace) start(scope tests.Scope, s state, written []checks.Entry) (Result, error) {
+	result := newResult(scope)
 	var spare []checks.Entry
 	for _, f := range s.uncommitted.Files {
 		if w.isSpare(scope, f) {
