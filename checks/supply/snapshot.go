@@ -59,8 +59,9 @@ func (p *parsed) member(m *parsed) *component.Member {
 // snapshot reads a tree's dependency files, each once. It keeps the first
 // failure of the tree in err, which its user must look at last.
 type snapshot struct {
-	tree    checks.Tree
-	changed func(path string) bool // of several lockfiles in a folder, one that changed is the live one
+	tree       checks.Tree
+	changed    func(path string) bool // of several lockfiles in a folder, one that changed is the live one
+	allChanged bool                   // so a file that did not change does not exist
 
 	mutex sync.Mutex
 	files map[string]*parsed
@@ -74,6 +75,9 @@ func newSnapshot(tree checks.Tree, changed func(string) bool) *snapshot {
 func (s *snapshot) file(name string) *parsed {
 	if p := s.files[name]; p != nil {
 		return p
+	}
+	if s.allChanged && !s.changed(name) {
+		return s.load(name, checks.Entry{})
 	}
 	entry, err := s.tree.Find(name)
 	s.err = cmp.Or(s.err, err)

@@ -25,6 +25,7 @@ func Check(change *checks.Change) (checks.DependencyDiff, checks.Result, error) 
 	changed := func(name string) bool { return change.File(name) != nil }
 	c := &checker{change: change, base: newSnapshot(change.Base, changed), head: newSnapshot(change.Head, changed)}
 	_, c.fresh = change.Base.(checks.EmptyTree)
+	c.head.allChanged = c.fresh
 	pairs, err := c.readPairs()
 	if err != nil {
 		return checks.DependencyDiff{}, checks.Result{}, err

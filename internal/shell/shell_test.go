@@ -177,6 +177,7 @@ func TestSkipsHooks(t *testing.T) {
 		+ git config --local core.hooksPath none
 		+ export HUSKY=0; git push
 		+ SKIP=ownproof git commit
+		+ ownproof mcp proxy --name a -- git commit --no-verify
 		+ ownproof uninstall
 		- git commit -m --no-verify
 		- git commit -mno

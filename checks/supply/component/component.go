@@ -156,13 +156,15 @@ func ParseHash(s, file string, line int) []Hash {
 // ParseIntegrity reads a Subresource Integrity value: "sha512-base64", or several.
 func ParseIntegrity(s string, line int) []Hash {
 	var hashes []Hash
-	for field := range strings.FieldsSeq(s) {
+	for _, field := range strings.Fields(s) {
 		algorithm, value, found := strings.Cut(field, "-")
 		if !found {
 			continue
 		}
-		if raw, err := base64.StdEncoding.DecodeString(value); err == nil {
-			value = hex.EncodeToString(raw)
+		var rawRoom [66]byte // on the stack, since a lockfile has thousands
+		var hexRoom [128]byte
+		if raw, err := base64.StdEncoding.AppendDecode(rawRoom[:0], []byte(value)); err == nil {
+			value = string(hex.AppendEncode(hexRoom[:0], raw))
 		}
 		hashes = append(hashes, Hash{Algorithm: strings.ToLower(algorithm), Value: value, Line: line})
 	}

@@ -54,8 +54,7 @@ type File struct {
 	// PastLimit is set when it has more than [MaxReleases] of one name; the rest were dropped.
 	PastLimit error
 
-	index    map[Key]*Component
-	releases map[string]int
+	releases map[string][]*Component
 }
 
 // Member is a lockfile's record of one of the repository's own packages.
@@ -102,26 +101,32 @@ type Script struct {
 	Line    int
 }
 
+// Expect makes room for about n components, if none has been added yet.
+func (f *File) Expect(n int) {
+	if len(f.Components) == 0 {
+		f.releases, f.Components = make(map[string][]*Component, n), make([]*Component, 0, n)
+	}
+}
+
 // Add records c, or merges it into an earlier entry for the same thing, and returns the one kept.
 func (f *File) Add(c Component) *Component {
 	if c.Ecosystem == "" {
 		c.Ecosystem = f.Ecosystem
 	}
 	c.Path = f.Path
-	key := c.Key()
-	kept := f.index[key]
-	if kept == nil {
-		if f.index == nil {
-			f.index, f.releases = map[Key]*Component{}, map[string]int{}
-		}
-		if f.releases[c.Name]++; f.releases[c.Name] > MaxReleases {
-			f.PastLimit = fmt.Errorf("%w of %d releases of one package", checks.ErrTooLarge, MaxReleases)
-			return &c
-		}
-		f.index[key] = &c
-		f.Components = append(f.Components, &c)
+	if f.releases == nil {
+		f.Expect(0)
+	}
+	others := f.releases[c.Name]
+	i := slices.IndexFunc(others, func(other *Component) bool { return other.Key() == c.Key() })
+	if i < 0 && len(others) == MaxReleases {
+		f.PastLimit = fmt.Errorf("%w of %d releases of one package", checks.ErrTooLarge, MaxReleases)
+		return &c
+	} else if i < 0 {
+		f.releases[c.Name], f.Components = append(others, &c), append(f.Components, &c)
 		return &c
 	}
+	kept := others[i]
 	kept.Direct = kept.Direct || c.Direct
 	kept.InstallScript = kept.InstallScript || c.InstallScript
 	if c.Impostor != "" {

@@ -98,6 +98,7 @@ func (chain searchPath) find(name string) (c *component.Component, found bool) {
 
 func readPackages(packages *doc.Node, out *component.File) {
 	entries := packages.Unique()
+	out.Expect(len(entries))
 	folders, kept := scopes{}, make([]*component.Component, len(entries))
 	for i, entry := range entries {
 		at := strings.LastIndex(entry.Key, modules)

@@ -22,7 +22,7 @@ func ReadPnpmLock(in component.Input, out *component.File) error {
 		if version == "" {
 			return component.Faultf(root.Line(), "it has no lockfileVersion")
 		}
-		lock := pnpmLock{out: out, slashed: version[0] >= '3' && version[0] <= '5', packages: installed{}}
+		lock := pnpmLock{out: out, slashed: version[0] >= '3' && version[0] <= '5'}
 		out.RecordsScripts = lock.slashed || version[0] == '6'
 		lock.read(root, i == len(documents)-1) // an earlier document locks pnpm itself
 	}
@@ -37,6 +37,8 @@ type pnpmLock struct {
 
 func (l pnpmLock) read(root *doc.Node, isProject bool) {
 	packages := root.Get("packages").Members()
+	l.packages = make(installed, len(packages))
+	l.out.Expect(len(packages))
 	for _, entry := range packages {
 		l.packages[withoutPeers(entry.Key)] = l.add(entry)
 	}

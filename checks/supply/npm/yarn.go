@@ -21,6 +21,7 @@ func ReadYarnLock(in component.Input, out *component.File) error {
 	if err != nil {
 		return err
 	}
+	out.Expect(len(entries))
 	byDescriptor, byName := make(installed, len(entries)), make(installed, len(entries))
 	kept := make([]*component.Component, len(entries))
 	for i, entry := range entries {
