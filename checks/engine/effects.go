@@ -6,6 +6,7 @@ import (
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/policy"
+	"github.com/ownproof/ownproof/checks/secrets"
 )
 
 // ApproveCommand is what a maintainer runs to accept the findings that need it.
@@ -31,7 +32,7 @@ func (r *Rules) decide(findings []checks.Finding, risk checks.Severity) (kept, s
 		}
 		switch {
 		case byChange != "":
-			f.Message += "; this change suppresses it (" + byChange + ")"
+			f.Message += " This change suppresses it (" + secrets.Redact(byChange) + ")."
 			f.Fix, f.Next = "A suppression counts once a maintainer has approved it.", ApproveCommand
 		case f.Next == "" && f.Rule.Family() == checks.FamilySecret:
 			f.Next = `if it is no secret: ownproof allow ` + string(f.Fingerprint) + ` --reason "why"`

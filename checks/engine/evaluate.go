@@ -207,9 +207,9 @@ func (a *Analysis) weakSignerFinding(kind string, weak []checks.Testimony) check
 	slices.Sort(names)
 	who := strings.Join(slices.Compact(names), ", ")
 	if weak[0].Signer.Standing == checks.Unauthenticated {
-		return unauthenticated.Finding("", 0, "the "+kind+" evidence is unauthenticated: nothing says who holds "+who, kind, string(a.report.PatchDigest))
+		return unauthenticated.Finding("", 0, "The "+kind+" evidence is unauthenticated: nothing says who holds "+who+".", kind, string(a.report.PatchDigest))
 	}
-	return strangerSigned.Finding("", 0, "the "+kind+" evidence is signed by "+who+", which is not enrolled for that", kind, string(a.report.PatchDigest))
+	return strangerSigned.Finding("", 0, "The "+kind+" evidence is signed by "+who+", which is not enrolled for that.", kind, string(a.report.PatchDigest))
 }
 
 // nextCommands lists what would unblock the change: evidence first, and the approval of the finished change last.

@@ -68,7 +68,7 @@ func gateFindings(change *checks.Change, rules *Rules) []checks.Finding {
 		if err := rules.Proposed.Broken[file.Path]; err != nil {
 			findings = append(findings, rulesBroken.Finding(file.Path, 0, strings.ReplaceAll(err.Error(), "\n", "; "), identity...))
 		}
-		f := rulesChanged.Finding(file.Path, 0, fmt.Sprintf("this change %s a file that sets the gate's rules", verb(file)), identity...)
+		f := rulesChanged.Finding(file.Path, 0, fmt.Sprintf("This change %s a file that sets the gate's rules.", verb(file)), identity...)
 		f.Serious = rules.Adopted
 		switch {
 		case rules.Unguarded:
@@ -77,7 +77,7 @@ func gateFindings(change *checks.Change, rules *Rules) []checks.Finding {
 			continue
 		case !rules.Adopted:
 			created = true
-			f.Message, f.Fix = "this change sets up the gate's rules, which apply once it is merged", ""
+			f.Message, f.Fix = "This change sets up the gate's rules, which apply once it is merged.", ""
 			f.Why = "Until then the built-in defaults judge every change."
 		}
 		findings = append(findings, f)
@@ -120,7 +120,7 @@ func limitFindings(change *checks.Change, skipped []checks.Skip) []checks.Findin
 	var findings []checks.Finding
 	for _, skip := range skipped {
 		if skip.PastLimit {
-			f := pastLimit.Finding(skip.Path, 0, "not checked: "+skip.Reason, versions[skip.Path]...)
+			f := pastLimit.Finding(skip.Path, 0, "Not checked: "+skip.Reason+".", versions[skip.Path]...)
 			f.Serious = true
 			findings = append(findings, f)
 		}

@@ -65,6 +65,9 @@ func sortArgs(root *Command, args []string) invocation {
 	in := invocation{path: []*Command{root}}
 	for i := 0; i < len(args); i++ {
 		arg, command := args[i], in.command()
+		if arg == "--version" && len(in.path) == 1 {
+			arg = "version"
+		}
 		sub := slices.IndexFunc(command.Sub, func(c *Command) bool { return c.Name == arg })
 		switch {
 		case arg == "--":

@@ -13,13 +13,14 @@ import (
 
 // Verdict styles a verdict's name.
 func Verdict(v checks.Verdict) Styled {
-	switch {
-	case v == checks.Pass:
+	switch v {
+	case checks.Pass:
 		return Green(v)
-	case v == checks.Warn:
+	case checks.Warn:
 		return Yellow(v)
+	default:
+		return Red(v)
 	}
-	return Red(v)
 }
 
 const (

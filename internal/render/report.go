@@ -91,6 +91,14 @@ func (p *Printer) Risk(risk checks.Risk, most int) {
 // Ownership says in a line who owns the change, and how strongly.
 func Ownership(o checks.Ownership) string {
 	line := strings.ReplaceAll(string(o.Status), "_", " ")
+	switch {
+	case o.Status == checks.OwnershipNotRequired:
+		return "not needed: no source changed"
+	case o.Status == checks.OwnershipReportOnly && len(o.Owners) == 0:
+		return "not needed at this risk"
+	case o.Status == checks.OwnershipMissing && len(o.Owners) == 0 && o.Attempts == 0:
+		return text.Count(len(o.Unowned), "file") + " without an owner"
+	}
 	if len(o.Owners) > 0 {
 		line += fmt.Sprintf(": %s (%s)", strings.Join(o.Owners, ", "), o.Strength)
 	}
