@@ -29,6 +29,9 @@ type Commit struct {
 	Files   []*File
 	// Author and Email are as the commit gives them, which proves nothing. A merge has neither.
 	Author, Email string
+	// BesideChange marks a commit that is being sent although the base may contain it,
+	// so that what the base holds is no excuse for what it adds.
+	BesideChange bool
 }
 
 // File returns the changed file at path, or nil.

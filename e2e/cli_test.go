@@ -103,19 +103,22 @@ func TestAFilePastTheLimitNeedsApproval(t *testing.T) {
 
 func TestHardSurroundings(t *testing.T) {
 	t.Parallel()
-	r := adopted(t).risky().vouch()
-	t.Run("no home folder", func(*testing.T) {
+	shared := adopted(t).risky().vouch()
+	t.Run("no home folder", func(t *testing.T) {
+		r := shared.in(t)
 		homeless := r.with()
 		homeless.env = slices.DeleteFunc(homeless.env, func(v string) bool { return strings.HasPrefix(v, "HOME=") || strings.HasPrefix(v, "AppData=") })
 		homeless.ownproof("hook", "pre-commit").exits(0)
 		homeless.ownproof("scan").exits(0)
 		homeless.ownproof("check").says("HOME").omits("internal error")
 	})
-	t.Run("a closed pipe", func(*testing.T) {
+	t.Run("a closed pipe", func(t *testing.T) {
+		r := shared.in(t)
 		r.write("a.txt", fakeToken(1)).run("sh", "-c", `{ sleep 0.1; ownproof scan; echo "status $?" >&2; } | true`).says("status").omits("status 0", "status 2", "panic")
 		r.run("rm", "a.txt")
 	})
 	t.Run("a full disk", func(t *testing.T) {
+		r := shared.in(t)
 		if runtime.GOOS != "linux" {
 			t.Skip("needs /dev/full")
 		}
@@ -127,6 +130,7 @@ func TestHardSurroundings(t *testing.T) {
 		}
 	})
 	t.Run("eight worktrees at once", func(t *testing.T) {
+		r := shared.in(t)
 		var group sync.WaitGroup
 		exits := make([]int, 8)
 		for i := range exits {
@@ -141,7 +145,8 @@ func TestHardSurroundings(t *testing.T) {
 		}
 		r.ownproof("report").exits(0)
 	})
-	t.Run("a kill in the middle of a push", func(*testing.T) {
+	t.Run("a kill in the middle of a push", func(t *testing.T) {
+		r := shared.in(t)
 		hook := filepath.Join(r.origin(), "hooks", "pre-receive")
 		writeFile(t, hook, "#!/bin/sh\nkill -9 $(cat '"+r.home+"/pid')\nexit 1\n")
 		r.run("sh", "-c", `echo $$ >"$HOME/pid"; exec ownproof evidence push`).exits(-1)

@@ -130,7 +130,6 @@ func TestFirstPushToAnEmptyRemote(t *testing.T) {
 	r := alice.gitInit()
 	r.git("remote", "add", "origin", alice.gitInit("--bare").dir)
 	r.write(ownershiptest.Path, ownershiptest.Before).write("old.txt", fakeToken(1)).commit("Risky, and from before")
-	r.git("rm", "-q", "old.txt")
 	r.ownproof("init").exits(0)
 	r.commit("Adopt")
 	r.refuses("push", "origin", "main").omits("OWNPROOF-OWN")

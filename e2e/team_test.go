@@ -92,3 +92,10 @@ func finding(t *testing.T, findings []checks.Finding, rule checks.RuleID) checks
 }
 
 const tokenRule = "OWNPROOF-SECRET-gitlab-pat"
+
+// in returns r for use in a subtest.
+func (r *repo) in(t *testing.T) *repo {
+	inner := r.with()
+	inner.t = t
+	return inner
+}

@@ -196,7 +196,7 @@ func (c *checker) dropMoved(st, whole *step) error {
 		if a.file == nil {
 			continue
 		}
-		if len(a.secrets) > 0 && st != whole && whole.base != nil {
+		if len(a.secrets) > 0 && st != whole && !st.commit.BesideChange && whole.base != nil {
 			e, err := whole.base.Find(a.file.Path)
 			if err != nil {
 				return err

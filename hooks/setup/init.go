@@ -88,7 +88,11 @@ func Init(ctx context.Context, m *local.Machine, binary string) (*Done, error) {
 	}
 	switch {
 	case len(done.Written) > 0:
-		done.Next = []string{`git add .ownproof && git commit -m "Adopt Ownproof"`, "ownproof check"}
+		add := "git add"
+		if settings, _ := m.Repo.Config(); settings.Value("core.sparsecheckout") == "true" {
+			add += " --sparse"
+		}
+		done.Next = []string{add + ` .ownproof && git commit -m "Adopt Ownproof"`, "ownproof check"}
 	case done.Enrolled == "":
 		done.Next = []string{"ownproof signer add"}
 	default:

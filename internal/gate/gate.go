@@ -233,7 +233,11 @@ func (g *Gate) commits(target Target, base, head git.Commit, listSending func() 
 			older = append(older, id)
 		}
 	}
-	return g.Repo.Commits(append(older, ids...))
+	commits, err := g.Repo.Commits(append(older, ids...))
+	for i := range commits {
+		commits[i].BesideChange = i < len(older) || target.Initial
+	}
+	return commits, err
 }
 
 // Analyse runs the checks that need no evidence, once.

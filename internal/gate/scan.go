@@ -43,6 +43,9 @@ func (g *Gate) ScanHistory(request Request, history History) (*engine.Scan, *Rul
 		return nil, nil, got.err
 	}
 	change.Commits = got.commits
+	for i := range change.Commits {
+		change.Commits[i].BesideChange = history.Base.ID == history.Head.ID
+	}
 	if history.Tag != "" && history.Tag != history.Head.ID {
 		message, err := g.Repo.TagMessage(history.Tag)
 		if err != nil {

@@ -6,11 +6,20 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/ownproof/ownproof/checks"
 )
 
 // Write puts data at path in one step, creating its folders. A file that is already
 // there keeps its permissions, and a link keeps pointing at it; a new one gets perm.
 func Write(path string, data []byte, perm fs.FileMode) error {
+	if err := write(path, data, perm); err != nil {
+		return checks.Failf(checks.Error, "make sure that its folder is writable and the disk has room", "cannot write %s: %w", path, err)
+	}
+	return nil
+}
+
+func write(path string, data []byte, perm fs.FileMode) error {
 	// Whoever may read the file may enter its folder.
 	if err := os.MkdirAll(filepath.Dir(path), perm|perm&0o444>>2); err != nil {
 		return err
