@@ -62,17 +62,39 @@ func (r *Rules) suppressions(f checks.Finding) (byTarget, byChange string) {
 	return byTarget, byChange
 }
 
+type evidenceKind string
+
+const (
+	testEvidence      evidenceKind = "test"
+	ownershipEvidence evidenceKind = "ownership"
+)
+
+// shortfall is the fingerprint of each finding that one kind of evidence falls
+// short by this much. Sharing it keeps further evidence, which can change the
+// rule that is reported, from undoing an approval.
+func shortfall(kind evidenceKind, effect checks.Effect, patch checks.Digest) checks.Fingerprint {
+	return checks.Fingerprint(checks.Sum("shortfall/v1", string(kind), string(effect), string(patch))[:checks.FingerprintLength])
+}
+
 // applyApprovals lifts the stopping findings that a maintainer has accepted.
 // It returns a note for each approval that names one and does not count.
-func (r *Rules) applyApprovals(findings []checks.Finding, testimony []checks.Testimony, owners []string) (notes []string) {
+func (r *Rules) applyApprovals(report *checks.Report, testimony []checks.Testimony) (notes []string) {
+	findings, owners := report.Findings, report.Ownership.Owners
 	for _, t := range testimony {
 		own := t.Signer.Author || slices.Contains(owners, t.Signer.Name)
 		refusal := r.approvalRefusal(t, own)
 		for _, approval := range t.Approvals {
+			waives := slices.Clone(approval.Waives)
+			for _, kind := range []evidenceKind{testEvidence, ownershipEvidence} {
+				// Whoever accepted no evidence at all accepts weak evidence too.
+				if slices.Contains(waives, shortfall(kind, checks.EffectBlock, report.PatchDigest)) {
+					waives = append(waives, shortfall(kind, checks.EffectApproval, report.PatchDigest))
+				}
+			}
 			for i := range findings {
 				f, named := &findings[i], approval.Fingerprints
 				if f.AboutEvidence {
-					named = approval.Waives
+					named = waives
 				}
 				if !f.Stops() || !slices.Contains(named, f.Fingerprint) {
 					continue

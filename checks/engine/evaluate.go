@@ -110,13 +110,13 @@ func (a *Analysis) Judge(evidence checks.Evidence) (*checks.Report, error) {
 	var testFindings, ownFindings []checks.Finding
 	var err error
 	outdated := checks.Testimony{Local: true, Claims: checks.Claims{Tests: evidence.Outdated}}
-	report.Tests, testFindings, err = weigh(a, "test", evidence.Testimony, func(testimony []checks.Testimony) (checks.Tests, []checks.Finding, error) {
+	report.Tests, testFindings, err = weigh(a, testEvidence, evidence.Testimony, func(testimony []checks.Testimony) (checks.Tests, []checks.Finding, error) {
 		return tests.Judge(a.change, a.rules.Tests, report.Risk, append(slices.Clip(testimony), outdated))
 	}, checks.Enrolled, checks.CI)
 	if err != nil {
 		return nil, err
 	}
-	report.Ownership, ownFindings, err = weigh(a, "ownership", evidence.Testimony, func(testimony []checks.Testimony) (checks.Ownership, []checks.Finding, error) {
+	report.Ownership, ownFindings, err = weigh(a, ownershipEvidence, evidence.Testimony, func(testimony []checks.Testimony) (checks.Ownership, []checks.Finding, error) {
 		return ownership.Judge(a.change, a.rules.Ownership, report.Risk, evidence.Merged, testimony)
 	}, checks.Enrolled, checks.ForgeKey)
 	if err != nil {
@@ -126,7 +126,7 @@ func (a *Analysis) Judge(evidence checks.Evidence) (*checks.Report, error) {
 	if report.Findings == nil {
 		report.Findings = []checks.Finding{}
 	}
-	report.Notes = a.rules.applyApprovals(report.Findings, evidence.Testimony, report.Ownership.Owners)
+	report.Notes = a.rules.applyApprovals(&report, evidence.Testimony)
 
 	report.Verdict = verdictOf(report.Findings)
 	if len(evidence.Rejected) > 0 && slices.ContainsFunc(report.Findings, func(f checks.Finding) bool {
@@ -155,7 +155,7 @@ func (a *Analysis) Judge(evidence checks.Evidence) (*checks.Report, error) {
 // weigh judges one kind of evidence by the signers whose standing counts for
 // it. Where that falls short and a key of weaker standing makes up for it, the
 // claim is accepted with a finding that says so.
-func weigh[Status any](a *Analysis, kind string, testimony []checks.Testimony,
+func weigh[Status any](a *Analysis, kind evidenceKind, testimony []checks.Testimony,
 	judge func([]checks.Testimony) (Status, []checks.Finding, error), counts ...checks.Standing,
 ) (Status, []checks.Finding, error) {
 	var trusted, weak []checks.Testimony
@@ -172,6 +172,11 @@ func weigh[Status any](a *Analysis, kind string, testimony []checks.Testimony,
 			findings[i].AboutEvidence = true
 		}
 		findings, _, err := a.rules.decide(findings, a.report.Risk.Level)
+		for i, f := range findings {
+			if f.Stops() {
+				findings[i].Fingerprint = shortfall(kind, f.Effect, a.report.PatchDigest)
+			}
+		}
 		return findings, err
 	}
 	status, findings, err := judge(trusted)
@@ -199,7 +204,7 @@ func weigh[Status any](a *Analysis, kind string, testimony []checks.Testimony,
 	return weakStatus, append(weakFindings, caveat...), err
 }
 
-func (a *Analysis) weakSignerFinding(kind string, weak []checks.Testimony) checks.Finding {
+func (a *Analysis) weakSignerFinding(kind evidenceKind, weak []checks.Testimony) checks.Finding {
 	var names []string
 	for _, t := range weak {
 		names = append(names, t.Signer.Name)
@@ -207,9 +212,9 @@ func (a *Analysis) weakSignerFinding(kind string, weak []checks.Testimony) check
 	slices.Sort(names)
 	who := strings.Join(slices.Compact(names), ", ")
 	if weak[0].Signer.Standing == checks.Unauthenticated {
-		return unauthenticated.Finding("", 0, "The "+kind+" evidence is unauthenticated: nothing says who holds "+who+".", kind, string(a.report.PatchDigest))
+		return unauthenticated.Finding("", 0, "The "+string(kind)+" evidence is unauthenticated: nothing says who holds "+who+".", string(kind), string(a.report.PatchDigest))
 	}
-	return strangerSigned.Finding("", 0, "The "+kind+" evidence is signed by "+who+", which is not enrolled for that.", kind, string(a.report.PatchDigest))
+	return strangerSigned.Finding("", 0, "The "+string(kind)+" evidence is signed by "+who+", which is not enrolled for that.", string(kind), string(a.report.PatchDigest))
 }
 
 // nextCommands lists what would unblock the change: evidence first, and the approval of the finished change last.
