@@ -185,7 +185,7 @@ func TestFingerprintCoversBothValues(t *testing.T) {
 
 func TestLayoutAndOrderMeanNothing(t *testing.T) {
 	rule := rapid.SampledFrom([]string{"Bash", "Bash(git:*)", "Bash(git push:*)", "Bash(rm *)", "Read(.env)", "Read(**)", "Edit(~/**)", "WebFetch", "mcp__a", "mcp__a__b"})
-	rapid.Check(t, func(t *rapid.T) {
+	checkstest.Property(t, func(t *rapid.T) {
 		before, after := map[string][]string{}, map[string][]string{}
 		for _, list := range []string{"allow", "ask", "deny"} {
 			before[list] = rapid.SliceOfN(rule, 0, 5).Draw(t, list)

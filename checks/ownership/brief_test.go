@@ -95,7 +95,7 @@ func TestTheIDSurvivesARebaseAndNoEdit(t *testing.T) {
 
 func TestExcerptsShowEachChangedLineOnce(t *testing.T) {
 	lines := rapid.SliceOfN(rapid.SampledFrom([]string{"a\n", "b = \"é\"\n", "/* c\n", "d */\r\n", "\n", "e"}), 0, 150)
-	rapid.Check(t, func(t *rapid.T) {
+	checkstest.Property(t, func(t *rapid.T) {
 		before, after := strings.Join(lines.Draw(t, "old"), ""), "first\n"+strings.Join(lines.Draw(t, "new"), "")
 		s := subject(checkstest.Tree{"a.go": before}, checkstest.Tree{"a.go": after}, "a.go")
 		edit, changed := must(s.Change.Files[0].Edit()), 0

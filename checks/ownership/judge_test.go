@@ -119,7 +119,7 @@ func TestOrderOfTestimonyDoesNotMatterAndMoreNeverHurts(t *testing.T) {
 			rapid.SampledFrom([]checks.OwnershipMethod{checks.ByQuiz, checks.ByStatement}).Draw(t, "method"),
 			rapid.Bool().Draw(t, "attested"), rapid.SliceOfN(rapid.SampledFrom([]string{"a.go", "b.go"}), 1, 2).Draw(t, "paths")...)
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	checkstest.Property(t, func(t *rapid.T) {
 		settings := ownership.DefaultSettings()
 		settings.AttestedFrom = rapid.SampledFrom([]checks.Severity{checks.High, ownership.Never}).Draw(t, "attested from")
 		judge := func(given []checks.Testimony) checks.Ownership {

@@ -251,7 +251,7 @@ func TestSettings(t *testing.T) {
 func TestNoCommentOrBlankLineChangesTheScore(t *testing.T) {
 	lines := strings.Split(risky+calm, "\n")
 	want := score(t, nil, tree{"a.py": risky + calm}).Score
-	rapid.Check(t, func(r *rapid.T) {
+	checkstest.Property(t, func(r *rapid.T) {
 		at := rapid.IntRange(0, len(lines)).Draw(r, "at")
 		filler := rapid.StringMatching(`( *# ([ -~]|password|eval\()*)?`).Draw(r, "filler")
 		text := strings.Join(slices.Insert(slices.Clone(lines), at, filler), "\n")

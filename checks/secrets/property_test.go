@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/ownproof/ownproof/checks/checkstest"
 )
 
 // instance writes a random ASCII text that fits re, leaving aside its word boundaries.
@@ -94,7 +96,7 @@ func TestKeywordTableFindsEveryOccurrence(t *testing.T) {
 	table := keywords()
 	word := rapid.Map(rapid.SampledFrom(table.keywords), func(k keyword) string { return k.text })
 	part := rapid.OneOf(word, rapid.Map(word, strings.ToUpper), rapid.StringN(0, 9, 9))
-	rapid.Check(t, func(t *rapid.T) {
+	checkstest.Property(t, func(t *rapid.T) {
 		text := []byte(strings.Join(rapid.SliceOfN(part, 0, 8).Draw(t, "parts"), ""))
 		var got, want []string
 		table.each(text, func(k *keyword, at int) { got = append(got, fmt.Sprint(at, k.text, k.owner)) })
@@ -132,7 +134,7 @@ func TestComparingVersionsLosesNothing(t *testing.T) {
 	// Each of these is half of a secret, or a whole one, or nothing.
 	lines := strings.Split(fill("twilio\nSK«h32»\nkind: Secret\ndata:\n  db: «a24»\n- name: DB_PASSWORD\n  value: «p»\n"+
 		begin+"\n«a64»\n«g»\n\nplain"), "\n")
-	rapid.Check(t, func(r *rapid.T) {
+	checkstest.Property(t, func(r *rapid.T) {
 		file := make([]string, 400)
 		for i := range file {
 			file[i] = fmt.Sprintf("# line %d of a file that is long enough to compare", i%150)

@@ -204,7 +204,7 @@ func TestWithholdingNeverHelps(t *testing.T) {
 	}
 	good := receipt(unit, base, head)
 	_, missing := judge(change(base, head), settingsOf(unit), low, nil)
-	rapid.Check(t, func(t *rapid.T) {
+	checkstest.Property(t, func(t *rapid.T) {
 		s := settingsOf(unit)
 		s.MinPatchCoverage = rapid.SampledFrom([]float64{0, 50, 100}).Draw(t, "minimum")
 		risk := rapid.SampledFrom([]checks.Risk{low, high}).Draw(t, "risk")

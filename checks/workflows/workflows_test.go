@@ -258,7 +258,7 @@ func TestReadsOnlyCIFilesAndFailsIfItCannot(t *testing.T) {
 
 func TestOrderOfStepsAndNameOfJobChangeNothing(t *testing.T) {
 	steps := []string{"run: echo ${{ github.event.issue.body }}", "uses: a/b@v1", "run: go vet ./... || true", "run: pytest", "run: a ${{ toJSON(secrets) }}"}
-	rapid.Check(t, func(r *rapid.T) {
+	checkstest.Property(t, func(r *rapid.T) {
 		shuffled := edit(on("[push, issues]", rapid.Permutation(steps).Draw(r, "steps")...), "build", rapid.StringMatching(`job[a-z]{1,6}`).Draw(r, "name"))
 		if got := judge(t, tree{ci: on("[push, issues]", steps...)}, tree{ci: shuffled}); got != "" {
 			r.Fatal(got)

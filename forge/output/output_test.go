@@ -44,7 +44,7 @@ func TestTextFromTheChangeStaysText(t *testing.T) {
 		}
 	}
 	pieces := append(strings.Fields(forgetest.Hostile), "`", "``", " ", "  ", "\n", "\r", "\\", "(", ")", ".", ":", "word", "_", "~~", "|", "&#64;", "</details>", "\u2028", "\u00a0", "\"", "1.")
-	rapid.Check(t, func(t *rapid.T) {
+	checkstest.Property(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 10).Draw(t, "text"), "")
 		if page := forgetest.Blocked(1, text).Markdown(); active.MatchString(live(page)) || strings.Contains(page, "\n/") {
 			t.Fatalf("%s\nrenders as\n%s", page, live(page))

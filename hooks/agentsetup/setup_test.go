@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/ownproof/ownproof/checks/checkstest"
 )
 
 type tree map[string]string
@@ -159,7 +161,7 @@ func TestARefusalWritesNothing(t *testing.T) {
 
 func TestRemovingTheBlockRestoresEveryByte(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"\n", "\r\n", "text", "---", byteOrderMark, strings.Repeat("long ", codexLimit/5)})
-	rapid.Check(t, func(t *rapid.T) {
+	checkstest.Property(t, func(t *rapid.T) {
 		original := strings.Join(rapid.SliceOfN(pieces, 0, 6).Draw(t, "text"), "")
 		d, _ := parseDocument(original)
 		d.add("codex", "rule\n", true)

@@ -10,6 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ownproof/ownproof/checks/checkstest"
+
 	"github.com/ownproof/ownproof/internal/doc"
 )
 
@@ -135,7 +137,7 @@ func TestFrontMatter(t *testing.T) {
 }
 
 func TestJSONStringsSurvive(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	checkstest.Property(t, func(t *rapid.T) {
 		want := rapid.SliceOf(rapid.String()).Draw(t, "strings")
 		data, _ := json.MarshalIndent(want, "", " ")
 		if root, err := doc.JSON(data); err != nil || !slices.Equal(root.Strings(), want) {

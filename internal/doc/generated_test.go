@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/ownproof/ownproof/checks/checkstest"
 )
 
 const regular = `# comment
@@ -72,7 +74,7 @@ func TestGeneratedYAMLTakesTheFastPath(t *testing.T) {
 func TestGeneratedYAMLAgreesWithTheLibrary(t *testing.T) {
 	pieces := []string{"\n", "\n  ", "\n    ", " ", ":", ": ", "- ", "#", " #", "'", `"`, `\`, "{", "}", "[", "]", ",",
 		"&x ", "*x", "<<: ", "? ", "|", ">", "!", "~", "null", "1", "---", "...", "a", "\t", "\r", "\u2028"}
-	rapid.Check(t, func(t *rapid.T) {
+	checkstest.Property(t, func(t *rapid.T) {
 		text := regular
 		for range rapid.IntRange(1, 3).Draw(t, "edits") {
 			at := rapid.IntRange(0, len(text)).Draw(t, "at")

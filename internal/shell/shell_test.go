@@ -8,6 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ownproof/ownproof/checks/checkstest"
+
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/internal/shell"
 	"github.com/ownproof/ownproof/internal/text"
@@ -204,7 +206,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestQuotingSurvivesNestedShells(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	checkstest.Property(t, func(t *rapid.T) {
 		argv := append([]string{"tool"}, rapid.SliceOfN(rapid.StringMatching("[ -~]{0,8}"), 0, 4).Draw(t, "args")...)
 		wrapped := argv
 		for range rapid.IntRange(1, 3).Draw(t, "depth") {

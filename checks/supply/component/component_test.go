@@ -7,6 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ownproof/ownproof/checks/checkstest"
+
 	"github.com/ownproof/ownproof/checks/supply/component"
 )
 
@@ -71,7 +73,7 @@ func TestCleanURL(t *testing.T) {
 }
 
 func TestCredentialsNeverSurvive(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	checkstest.Property(t, func(t *rapid.T) {
 		password := rapid.StringMatching(`Z[Z@:/?#%]{0,6}Z`).Draw(t, "password")
 		url := fmt.Sprintf("https://user:%s@example.com/a?token=Z", password)
 		if got := component.CleanURL(url); got != "https://example.com/a" && !strings.Contains(strings.SplitN(password, "/", 2)[0], "@") {
