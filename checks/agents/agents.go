@@ -32,7 +32,7 @@ func DiscoverOnDisk(tree Browser) (*Inventory, error) {
 			projects[p.project] = true
 		}
 	}
-	unlisted, err := nearby(tree, slices.Collect(maps.Keys(projects)), false)
+	unlisted, err := nearby(tree, slices.Collect(maps.Keys(projects)), false, everySurface)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func byPath(a, b checks.Entry) int { return cmp.Compare(a.Path, b.Path) }
 // DiscoverHome is [Discover] for a user's home folder. It looks only where agents
 // keep their settings, and starts the paths of artifacts, findings and skips with "~/".
 func DiscoverHome(home Browser) (*Inventory, error) {
-	entries, err := nearby(home, []string{""}, true)
+	entries, err := nearby(home, []string{""}, true, everySurface)
 	if err != nil {
 		return nil, err
 	}
@@ -214,7 +214,7 @@ func candidates(change *checks.Change) (before, after []checks.Entry, err error)
 				folders[dir] = true
 			}
 		}
-		before, err = nearby(tree, slices.Collect(maps.Keys(folders)), false)
+		before, err = nearby(tree, slices.Collect(maps.Keys(folders)), false, reaching(change.Files))
 	} else {
 		before, err = change.Base.List("")
 	}

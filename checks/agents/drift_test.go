@@ -112,6 +112,8 @@ func TestTrustDiff(t *testing.T) {
 		{"opencode.json", bash, `"ls *": "allow", "rm *": "deny"`, `"rm *": "deny", "ls *": "allow"`, ""},
 		{"opencode.json", bash, `"*": "ask"`, ``, "widened 3!"},
 		{"opencode.json", `{"permission": "§"}`, `ask`, `allow`, "widened 2!"},
+		{"opencode.json", `{"agent": {§}}`, `"build": {"permission": {"bash": "deny"}}`, ``, "widened 3!"},
+		{"opencode.json", `{"agent": {§}}`, `"docs": {"permission": {"bash": "deny"}}`, ``, ""},
 		{".codex/config.toml", "sandbox_mode = '§'", "read-only", "workspace-write", "widened 3!"},
 		{".codex/config.toml", "sandbox_mode = '§'", "workspace-write", "danger-full-access", "widened 2!"},
 		{".codex/config.toml", "model_provider = '§'", "openai", "other", ""},

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/capability"
+	"github.com/ownproof/ownproof/internal/doc"
 	"github.com/ownproof/ownproof/internal/shell"
 )
 
@@ -41,9 +42,26 @@ func (c *config) addVariable(e entry, value string) {
 		c.addEndpoint(e, value)
 	} else if f, found := variableEffect(e.name, value); found {
 		c.grant(e, e.key, e.name+"="+value, capability.Any, f)
+	} else if e.name == clineVariable {
+		c.readClineCommands(e, value)
 	} else if isSecretKey(e.name) {
 		c.flagLiteral(e.name, value, e.line)
 	}
+}
+
+const clineVariable = "CLINE_COMMAND_PERMISSIONS"
+
+// readClineCommands reads the JSON in which Cline takes its lists of commands.
+func (c *config) readClineCommands(e entry, value string) {
+	lists, err := doc.JSON([]byte(value))
+	if err != nil {
+		c.addUnknown(e)
+	}
+	c.applyAs(Cline, entry{value: lists}, []setting{{"allow|deny", func(c *config, list entry) {
+		for _, pattern := range list.value.Strings() {
+			c.permit(ruling{capability.Decision(list.name), pattern, e.line}, "shell", pattern)
+		}
+	}}})
 }
 
 func (c *config) addEndpoint(e entry, url string) {
@@ -96,8 +114,9 @@ func (c *config) readContainerVariable(e entry) {
 			return
 		}
 	}
-	if isSecretKey(e.name) {
-		c.flagLiteral(e.name, e.value.Text(), e.line)
+	// A container's paths, loaders and proxies are its own affair.
+	if isSecretKey(e.name) || e.name == clineVariable || strings.HasSuffix(e.name, "_BASE_URL") && !strings.Contains(e.value.Text(), "$") {
+		c.addVariable(e, e.value.Text())
 	}
 }
 

@@ -98,11 +98,16 @@ func under(key string, settings ...setting) setting {
 	return setting{key, func(c *config, e entry) { c.apply(e, settings) }}
 }
 
+// builtInModes are OpenCode's agents and Roo's modes that remain, with their defaults, when their settings are deleted.
+const builtInModes = "build|plan|general|explore|code|architect|ask|debug|orchestrator"
+
 // forEach reads settings that apply only to the mode, profile or agent that key matches.
 func forEach(key string, settings ...setting) setting {
 	return setting{key, func(c *config, e entry) {
 		c.within = e.name
-		c.holders = append(c.holders, c.origin(0).Scope)
+		if !oneOf(e.name, builtInModes) {
+			c.holders = append(c.holders, c.origin(0).Scope)
+		}
 		c.apply(entry{line: e.line, value: e.value}, settings)
 		c.within = ""
 	}}

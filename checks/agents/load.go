@@ -150,7 +150,10 @@ func (l loader) read(c *config, name string) (*file, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	f := &file{path: e.Path, text: string(data), binary: text.IsBinary(data), firstLine: 1}
+	f := &file{path: e.Path, text: string(data), firstLine: 1}
+	// One NUL stops neither a model nor a shell from reading the rest.
+	readable := strings.HasPrefix(f.text, "#!") || (isProse(e.Path) || isScript(e.Path)) && !oneOf(path.Ext(e.Path), "|.exe|.jar")
+	f.binary = !readable && text.IsBinary(data)
 	if !f.binary {
 		f.text = strings.ReplaceAll(f.text, "\r\n", "\n")
 	}

@@ -111,7 +111,7 @@ type Browser interface {
 
 // nearby returns the agents' files of the projects whose folders are dirs. It
 // looks only where agents do, so its cost does not depend on the size of the tree.
-func nearby(tree Browser, dirs []string, home bool) ([]checks.Entry, error) {
+func nearby(tree Browser, dirs []string, home bool, wanted func(*surface) bool) ([]checks.Entry, error) {
 	found := map[string]checks.Entry{}
 	for _, dir := range dirs {
 		names, err := tree.Names(dir)
@@ -122,7 +122,7 @@ func nearby(tree Browser, dirs []string, home bool) ([]checks.Entry, error) {
 			var patterns []string
 			for _, s := range indexedSurfaces().byName[strings.ToLower(name)] {
 				// Folders such as "commands" hold source code more often than not.
-				if (home || s.reach != inHome) && (name[0] == '.' || s.reach == inHome || !strings.Contains(s.pattern, "*")) {
+				if wanted(s) && (home || s.reach != inHome) && (name[0] == '.' || s.reach == inHome || !strings.Contains(s.pattern, "*")) {
 					patterns = append(patterns, s.pattern[len(name):])
 				}
 			}
@@ -135,6 +135,24 @@ func nearby(tree Browser, dirs []string, home bool) ([]checks.Entry, error) {
 		}
 	}
 	return slices.DeleteFunc(slices.SortedFunc(maps.Values(found), byPath), func(e checks.Entry) bool { return !relevant(e, home) }), nil
+}
+
+func everySurface(*surface) bool { return true }
+
+// reaching returns a test for the surfaces whose files are likely to name one of files.
+// A project can have hundreds of skills and rules, and an edit to its source code should not pay for reading them.
+func reaching(files []*checks.File) func(*surface) bool {
+	var prose, tools bool
+	for _, f := range files {
+		name := strings.ToLower(f.Path)
+		prose = prose || isProse(name)
+		tools = tools || oneOf(path.Ext(name), "|.sh|.bash|.zsh|.ps1|.cmd|.bat") ||
+			isScript(name) && (name[0] == '.' || containsAny("/"+name, "/scripts/|/script/|/bin/|/tools/") || strings.HasPrefix(name, "hooks/"))
+	}
+	return func(s *surface) bool {
+		many := s.format == markdown && strings.Contains(s.pattern, "*")
+		return !many || tools && s.kind != KindInstructions || prose && (s.kind == KindInstructions || s.kind == KindCommand)
+	}
 }
 
 // maxFolderDepth ends a search that a link has led round in a circle.

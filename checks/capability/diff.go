@@ -134,7 +134,7 @@ func (d *differ) compareSets(before, after ruleSet) {
 		}
 		switch looser := s.new.Decision.looseness() > s.old.Decision.looseness(); {
 		case s.old.Decision == Allow:
-			d.allowLost(s, after)
+			d.allowLost(s, before, after)
 		case s.new.Decision == Allow && s.old.Decision != Deny:
 			d.allowGained(s, before, after)
 		case d.oneSided[s.rule.Scope] && s.new.Decision != Allow:
@@ -170,11 +170,18 @@ func overlaps(before, after ruleSet) []Permission {
 }
 
 // allowsWithin lists the first allow rules of s that pattern covers and that are in force.
-func (s ruleSet) allowsWithin(pattern string) string {
+// If other lacks some of them, those are the ones that pattern stands in for.
+func (s ruleSet) allowsWithin(pattern string, other ruleSet) string {
 	var patterns []string
 	for _, rule := range s {
 		if rule.Decision == Allow && covers(rule.Kind, pattern, rule.Pattern) {
 			patterns = append(patterns, rule.Pattern)
+		}
+	}
+	if len(patterns) > 1 {
+		_, kept := group(other, func(rule Permission) string { return rule.Pattern })
+		if exchanged := slices.DeleteFunc(slices.Clone(patterns), func(p string) bool { return kept[p] != nil }); len(exchanged) > 0 {
+			patterns = exchanged
 		}
 	}
 	const most = 20
@@ -185,11 +192,11 @@ func (s ruleSet) allowsWithin(pattern string) string {
 
 func (d *differ) allowGained(s shift, before, after ruleSet) {
 	powers := s.rule.powers(after)
-	worst, was := Worst(powers), before.allowsWithin(s.rule.Pattern)
+	worst, was := Worst(powers), before.allowsWithin(s.rule.Pattern, after)
 	summary := s.new.Who + " may now " + Sentence(powers)
 	list, rule := &d.diff.Added, added
 	if was != "" {
-		list, rule, summary = &d.diff.Widened, widened, summary+" (before, only "+Quote(was)+")"
+		list, rule, summary = &d.diff.Widened, widened, summary+" (before, "+Quote(was)+")"
 	} else if s.old.Decision == Ask {
 		list, rule, was, summary = &d.diff.Widened, widened, s.old.Pattern, summary+" (before, it had to ask)"
 	}
@@ -197,14 +204,12 @@ func (d *differ) allowGained(s shift, before, after ruleSet) {
 	d.reportRule(rule, s.new, worst.Grade, summary, was, s.rule.Pattern)
 }
 
-func (d *differ) allowLost(s shift, after ruleSet) {
+func (d *differ) allowLost(s shift, before, after ruleSet) {
 	powers := s.rule.powers(nil)
-	if left := after.allowsWithin(s.rule.Pattern); left != "" {
+	if left := after.allowsWithin(s.rule.Pattern, before); left != "" {
 		summary := s.old.Who + " may no longer " + powers[0].Text + " without asking, only " + Quote(left)
 		powers[0].Resource = left
 		record(&d.diff.Narrowed, s.old.Origin, powers[:1], s.rule.Pattern, summary, false)
-	} else if s.new.Decision != Unset && s.new.Pattern != s.old.Pattern && after.decide(s.old.Pattern).Decision == Allow {
-		record(&d.diff.Narrowed, s.new.Origin, powers[:1], s.old.Pattern, s.old.Who+" may no longer "+powers[0].Text+" without asking", false)
 	} else {
 		record(&d.diff.Removed, s.old.Origin, powers, "", s.old.Who+" may no longer "+powers[0].Text+" without asking", false)
 	}

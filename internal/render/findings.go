@@ -36,6 +36,24 @@ func (p *Printer) Findings(findings []checks.Finding) {
 		return f.Effect == checks.EffectAllow && f.Waiver == nil && !p.Verbose
 	})
 	order := []checks.Effect{checks.EffectAllow, checks.EffectWarn, checks.EffectApproval, checks.EffectBlock}
+	// A new power and the rule that it breaks are one edit, and are shown as one.
+	type line struct {
+		path   string
+		number int
+	}
+	drift, also := map[line]checks.Finding{}, map[checks.Fingerprint][]checks.Finding{}
+	for _, f := range shown {
+		if f.Rule.Family() == checks.FamilyDrift && f.Line > 0 && !p.Verbose {
+			drift[line{f.Path, f.Line}] = f
+		}
+	}
+	shown = slices.DeleteFunc(shown, func(f checks.Finding) bool {
+		lead, found := drift[line{f.Path, f.Line}]
+		if found = found && f.Rule.Family() == checks.FamilyScan && f.Waiver == nil && lead.Effect.Verdict().AtLeast(f.Effect.Verdict()); found {
+			also[lead.Fingerprint] = append(also[lead.Fingerprint], f)
+		}
+		return found
+	})
 	slices.SortStableFunc(shown, func(a, b checks.Finding) int {
 		return cmp.Or(cmp.Compare(slices.Index(order, a.Effect), slices.Index(order, b.Effect)), cmp.Compare(a.Rule, b.Rule))
 	})
@@ -44,7 +62,7 @@ func (p *Printer) Findings(findings []checks.Finding) {
 		for n < len(shown) && shown[n].Rule == shown[0].Rule && shown[n].Effect == shown[0].Effect {
 			n++
 		}
-		p.Folded(n, mostFindings, "", func(i int) { p.finding(shown[i], i == 0) })
+		p.Folded(n, mostFindings, "", func(i int) { p.finding(shown[i], also[shown[i].Fingerprint], i == 0) })
 		shown = shown[n:]
 	}
 }
@@ -76,7 +94,7 @@ func Waiver(w checks.Waiver) string {
 }
 
 // finding gives the rule's reasoning only with the first of a run.
-func (p *Printer) finding(f checks.Finding, first bool) {
+func (p *Printer) finding(f checks.Finding, also []checks.Finding, first bool) {
 	label := Verdict(f.Effect.Verdict())
 	if f.Effect == checks.EffectAllow {
 		label = Green("allowed")
@@ -95,6 +113,9 @@ func (p *Printer) finding(f checks.Finding, first bool) {
 		}
 	}
 	plain := func(s string) Styled { return Styled{"0", s} }
+	for _, other := range also {
+		note("also", plain(fmt.Sprintf("%s[%s]: %s", other.Effect, other.Rule, other.Message)))
+	}
 	if f.Waiver != nil {
 		note("note", plain(Waiver(*f.Waiver)))
 	}
