@@ -2,6 +2,7 @@
 package policy
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -30,7 +31,9 @@ var mergeAction = cedar.EntityUID{Type: "Action", ID: "merge"}
 func Parse(sources ...Source) (Set, error) {
 	set := Set{Findings: cedar.PolicyMap{}, Actions: cedar.PolicyMap{}}
 	for _, source := range sources {
-		list, err := cedar.NewPolicyListFromBytes(source.Path, source.Text)
+		// In Cedar a carriage return ends a comment, but this parser would read on past it.
+		text := bytes.ReplaceAll(bytes.ReplaceAll(source.Text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+		list, err := cedar.NewPolicyListFromBytes(source.Path, text)
 		if err != nil {
 			return Set{}, invalid("%s: %w", source.Path, err)
 		}

@@ -9,6 +9,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/tailscale/hujson"
+
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/policy"
 	"github.com/ownproof/ownproof/checks/policy/action"
@@ -35,16 +37,17 @@ func (b *Broker) ReadCall(r io.Reader) (Call, error) {
 	if len(data) > MaxQuestionSize {
 		return Call{}, fmt.Errorf("%w of %d MB", checks.ErrTooLarge, MaxQuestionSize>>20)
 	}
+	if data, err = hujson.Standardize(text.Decode(data)); err != nil {
+		return Call{}, fmt.Errorf("it is not one JSON value: %s", strings.TrimPrefix(err.Error(), "hujson: "))
+	}
 	var q question
-	decoder := json.NewDecoder(bytes.NewReader(text.Decode(data)))
+	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&q); err != nil {
 		return Call{}, err
 	}
 	caller := Caller{Principal: cmp.Or(q.Principal, User), Surface: cmp.Or(q.Context.Surface, action.Run), Isolated: q.Context.Isolated}
 	switch given := min(len(q.Command), 1) + min(len(q.Argv), 1) + min(len(q.Capability), 1); {
-	case decoder.More():
-		return Call{}, errors.New("there is more than one JSON value")
 	case given != 1:
 		return Call{}, errors.New(`it needs exactly one of "command", "argv" and "capability"`)
 	case q.Command != "":

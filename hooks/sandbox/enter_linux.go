@@ -86,10 +86,11 @@ func (p plan) restrict() error {
 		unix.Mount("tmpfs", "/dev/shm", "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "") == nil {
 		rules = append(rules, landlock.PathAccess(all&^device, "/dev/shm"))
 	}
+	config := landlock.Config{HandledAccessFS: all}
 	if p.has(Signals) {
-		return landlock.MustConfig(all, landlock.ScopedSet(ll.ScopeSignal|ll.ScopeAbstractUnixSocket)).Restrict(rules...)
+		config.Scoped = ll.ScopeSignal | ll.ScopeAbstractUnixSocket
 	}
-	return landlock.MustConfig(all).Restrict(rules...)
+	return config.Restrict(rules...)
 }
 
 // readable covers everything under dir but the hidden paths. Landlock can only

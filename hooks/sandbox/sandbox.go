@@ -109,7 +109,7 @@ func New(spec Spec) (*Box, error) {
 		return nil, err
 	}
 	b := &Box{plan: p, temp: temp}
-	b.plan.Writable = append(p.Writable, existing([]string{temp})...)
+	b.plan.Writable = append(b.plan.Writable, existing([]string{temp})...)
 	if err := b.choose(spec.Network); err != nil {
 		b.Close()
 		return nil, err

@@ -24,6 +24,9 @@ func (p *Printer) Report(r *checks.Report) {
 		p.BlastRadius(r.BlastRadius)
 	}
 	p.Capabilities(r.Capabilities)
+	if undeclared := Undeclared(r.Observed); undeclared != "" {
+		p.Row("undeclared", "used on this branch: "+undeclared)
+	}
 	p.Dependencies(r.Dependencies)
 	if n := len(r.Suppressed); n > 0 {
 		p.Row("suppressed", text.Count(n, "finding"))
@@ -121,6 +124,17 @@ func (p *Printer) Capabilities(diff checks.CapabilityDiff) {
 		changes := slices.CompactFunc(slices.Clone(group.changes), func(a, b checks.CapabilityChange) bool { return a.Summary == b.Summary })
 		p.Folded(len(changes), 8, rowIndent, func(i int) { p.Row(firstOnly(group.label, i), changes[i].Summary) })
 	}
+}
+
+// Undeclared names the capabilities that were used although no agent's settings account for them.
+func Undeclared(observed []checks.Capability) string {
+	var kinds []string
+	for _, c := range observed {
+		if c.Undeclared && !slices.Contains(kinds, string(c.Kind)) {
+			kinds = append(kinds, string(c.Kind))
+		}
+	}
+	return text.Clip(strings.Join(kinds, ", "), 300)
 }
 
 // Dependencies writes the direct dependencies that changed, and counts the rest.

@@ -43,7 +43,7 @@ func (c *Command) code() code {
 			if w := source.inline[0]; strings.HasPrefix(w.Text, "$(") {
 				source.from = w.From
 			}
-		case len(a.Operands) > 0 && !among(a.Operand(0), "- /dev/stdin") && !(a.Has("-s") && among(name, shells)):
+		case len(a.Operands) > 0 && !among(a.Operand(0), "- /dev/stdin") && (!a.Has("-s") || !among(name, shells)):
 			source.file = c.Path(a.Operand(0))
 			if strings.HasPrefix(a.Operand(0), "<(") {
 				source.from = a.Operands[0].From

@@ -28,14 +28,15 @@ func damagef(format string, args ...any) error {
 
 // machineFault returns what to do about err if the machine caused it, and not the ledger's content.
 func machineFault(err error) (hint string) {
+	// The texts are Windows's.
 	for _, fault := range []struct {
 		hint   string
 		causes []error
 	}{
-		{"Free some disk space, then try again.", []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG, errors.New("not enough space")}},
-		{"Make that folder writable for this user, then try again.", []error{syscall.EROFS, syscall.EACCES, syscall.EPERM, errors.New("Access is denied")}},
-		{"Raise the limit on open files or memory, then try again.", []error{syscall.EMFILE, syscall.ENFILE, syscall.ENOMEM}},
-		{"Check the disk that holds the repository, then try again.", []error{syscall.EIO, syscall.ENODEV, errors.New("used by another process")}},
+		{"free some disk space, then try again", []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG, errors.New("not enough space")}},
+		{"make that folder writable for this user, then try again", []error{syscall.EROFS, syscall.EACCES, syscall.EPERM, errors.New("is denied")}},
+		{"raise the limit on open files or memory, then try again", []error{syscall.EMFILE, syscall.ENFILE, syscall.ENOMEM}},
+		{"check the disk that holds the repository, then try again", []error{syscall.EIO, syscall.ENODEV, errors.New("used by another process")}},
 	} {
 		for _, cause := range fault.causes {
 			if strings.Contains(err.Error(), cause.Error()) { // Badger flattens its errors to text
@@ -62,7 +63,7 @@ func (l *Ledger) explain(err error) error {
 	}
 	if errors.Is(err, ErrDamaged) {
 		return checks.Failf(checks.Unverified,
-			"To keep it for inspection and start a new one, run `ownproof report --set-aside`.", "%w", err)
+			"to keep it for inspection and start a new one, run `ownproof report --set-aside`", "%w", err)
 	}
 	return checks.Failf(checks.Error, machineFault(err), "cannot use the ledger in %s: %w", l.dir, err)
 }
@@ -115,6 +116,6 @@ func (l *Ledger) replaceDamaged(damage error) error {
 		return fmt.Errorf("%w, and cannot be set aside: %w", damage, err)
 	}
 	return checks.Failf(checks.Unverified,
-		"Run the command again. Test runs and quizzes whose evidence was not pushed have to be repeated.",
+		"run the command again; test runs and quizzes whose evidence was not pushed have to be repeated",
 		"%w; it was moved to %s and a new one was started", damage, folder)
 }

@@ -105,7 +105,7 @@ func link(last Event, entry Entry) (Event, []byte, error) {
 		return Event{}, nil, fmt.Errorf("encode a %s event: %w", entry.Kind, err)
 	}
 	if len(data) > MaxEventSize {
-		return Event{}, nil, checks.Failf(checks.Error, "Split the change into smaller ones.",
+		return Event{}, nil, checks.Failf(checks.Error, "split the change into smaller ones",
 			"a %s event is %w of %d MB", entry.Kind, checks.ErrTooLarge, MaxEventSize>>20)
 	}
 	e.Hash = hashOf(data)
@@ -125,7 +125,7 @@ func parse(record []byte) (Event, error) {
 	intact := hashOf(data) == checks.Digest(hash)
 	switch {
 	case intact && e.Format > Format:
-		return e, checks.Failf(checks.Invalid, "Upgrade ownproof.",
+		return e, checks.Failf(checks.Invalid, "upgrade Ownproof",
 			"the ledger has format %d, and this version reads up to %d", e.Format, Format)
 	case err != nil || e.Seq == 0:
 		return e, damagef("an event cannot be read")

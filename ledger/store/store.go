@@ -151,7 +151,7 @@ func (l *Ledger) lock() (unlock func(), err error) {
 		_, err = lock.TryLockContext(ctx, time.Millisecond)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, checks.Failf(checks.Error, "End the ownproof process that is stuck or suspended, then try again.",
+		return nil, checks.Failf(checks.Error, "end the ownproof process that is stuck or suspended, then try again",
 			"another process has held the ledger in %s for %s", l.dir, lockPatience)
 	}
 	return func() { _ = lock.Unlock() }, err
