@@ -194,9 +194,22 @@ func (c *remoteConn) RoundTrip(r *http.Request) (*http.Response, error) {
 		mirrorArguments(r.Header, definition.at("inputSchema"), params.at("arguments"))
 	}
 	response, err := http.DefaultTransport.RoundTrip(r)
-	if err != nil || response.StatusCode/100 == 3 || response.StatusCode/100 == 2 && (request == nil || strings.HasPrefix(response.Header.Get("Content-Type"), eventStream)) {
-		return response, err
+	if err != nil {
+		return nil, err
 	}
+	streams := strings.HasPrefix(response.Header.Get("Content-Type"), eventStream)
+	if class := response.StatusCode / 100; class == 3 || class == 2 && (request == nil || streams) {
+		return response, nil
+	}
+	if standing {
+		response.Body.Close()
+		return nil, errors.New("the server offers no standing stream")
+	}
+	return checkAnswer(response, r.Header.Get(sessionHeader) != "")
+}
+
+// checkAnswer lets through a whole body that the SDK can use.
+func checkAnswer(response *http.Response, inSession bool) (*http.Response, error) {
 	body, err := io.ReadAll(io.LimitReader(response.Body, MaxMessageSize+1))
 	if response.Body.Close(); err != nil {
 		return nil, err
@@ -205,11 +218,9 @@ func (c *remoteConn) RoundTrip(r *http.Request) (*http.Response, error) {
 	message, err := parseMessage(body)
 	answer, _ := message.(*jsonrpc.Response)
 	switch {
-	case standing:
-		return nil, errors.New("the server offers no standing stream")
 	case answer != nil && response.StatusCode/100 == 2:
 		return response, nil
-	case response.StatusCode == http.StatusNotFound && r.Header.Get(sessionHeader) != "":
+	case response.StatusCode == http.StatusNotFound && inSession:
 		response.Body = http.NoBody // the session is over, and the SDK says so
 		return response, nil
 	case answer != nil && answer.Error != nil:
