@@ -27,6 +27,22 @@ func number(n int) markup { return markup(fmt.Sprint(n)) }
 
 func code[S ~string](s S) markup { return "<code>" + plain(s) + "</code>" }
 
+// prose is [plain] for a sentence that quotes code in backticks.
+func prose(s string) (m markup) {
+	parts := strings.Split(s, "`")
+	if len(parts)%2 == 0 {
+		return plain(s)
+	}
+	for i, part := range parts {
+		if i%2 == 1 {
+			m += code(part)
+		} else {
+			m += plain(part)
+		}
+	}
+	return m
+}
+
 func small(s string) markup { return "<small>" + plain(s) + "</small>" }
 
 func paragraph(s string) markup { return "<p>" + plain(s) + "</p>" }

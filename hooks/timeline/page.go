@@ -58,7 +58,7 @@ func place(path string, line int) markup {
 	if line > 0 {
 		path = fmt.Sprint(path, ":", line)
 	}
-	return code(path)
+	return `<span class="place">` + code(path) + "</span>"
 }
 
 func findings(r *checks.Report) section {
@@ -76,7 +76,7 @@ func findings(r *checks.Report) section {
 		if f.Waiver != nil {
 			detail += fmt.Sprintf("; %s by %s: %s", f.Waiver.Kind, f.Waiver.By, f.Waiver.Reason)
 		}
-		return []markup{tag(verdictTone(f.Effect.Verdict()), plain(f.Effect)), plain(f.Message) + small(detail), place(f.Path, f.Line)}
+		return []markup{tag(verdictTone(f.Effect.Verdict()), plain(f.Effect)), prose(f.Message) + small(detail), place(f.Path, f.Line)}
 	}), quiet("Nothing was found."))
 	s.body += table("Not checked|Why", r.Skipped, func(skip checks.Skip) []markup { return []markup{code(skip.Path), plain(skip.Reason)} })
 	for _, note := range r.Notes {
@@ -119,13 +119,25 @@ func supplyChain(r *checks.Report) section {
 func (t *Timeline) capabilities(r *checks.Report) section {
 	d := r.Capabilities
 	s := section{title: "Capabilities"}
-	s.body = cmp.Or(table("Change|What agents may do|Where", label("added widened narrowed removed", d.Added, d.Widened, d.Narrowed, d.Removed),
+	// One setting can bring several capabilities, which share its sentence.
+	sentences := func(changes []checks.CapabilityChange) (once []checks.CapabilityChange) {
+		for _, c := range changes {
+			if last := len(once) - 1; last >= 0 && once[last].Summary == c.Summary {
+				once[last].Dangerous = once[last].Dangerous || c.Dangerous
+			} else {
+				once = append(once, c)
+			}
+		}
+		return once
+	}
+	added, widened := sentences(d.Added), sentences(d.Widened)
+	s.body = cmp.Or(table("Change|What agents may do|Where", label("added widened narrowed removed", added, widened, sentences(d.Narrowed), sentences(d.Removed)),
 		func(c labelled[checks.CapabilityChange]) []markup {
 			shade := neutral
 			if c.item.Dangerous {
 				shade = bad
 			}
-			return []markup{tag(shade, plain(c.label)), plain(c.item.Summary), place(c.item.Path, c.item.Line)}
+			return []markup{tag(shade, plain(c.label)), prose(c.item.Summary), place(c.item.Path, c.item.Line)}
 		}), quiet("The change does not alter what agents may do."))
 	resource := func(name string) markup { return tag(neutral, code(text.Clip(name, 70))) }
 	if len(t.Capabilities) > 0 {
@@ -147,7 +159,7 @@ func (t *Timeline) capabilities(r *checks.Report) section {
 			return tag(neutral, content)
 		})}
 	})
-	if s.figure = number(len(d.Added)+len(d.Widened)) + " new"; undeclared > 0 {
+	if s.figure = number(len(added)+len(widened)) + " new"; undeclared > 0 {
 		s.figure, s.tone = s.figure+", "+number(undeclared)+" undeclared", warn
 	}
 	return s
