@@ -225,7 +225,7 @@ func checkAnswer(response *http.Response, inSession bool) (*http.Response, error
 		return response, nil
 	case answer != nil && answer.Error != nil:
 		response.StatusCode = http.StatusBadRequest // the SDK reads the error from such a body
-		return response, nil
+		return response, nil                        //nolint:nilerr // the error is the server's answer, not a failure to get one
 	case response.StatusCode/100 == 2:
 		return nil, fmt.Errorf("its answer was not passed on: %w", cmp.Or(err, errors.New("it is not a response")))
 	case response.StatusCode == http.StatusUnauthorized:
