@@ -7,12 +7,12 @@ import (
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/engine"
+	"github.com/ownproof/ownproof/hooks/baseline"
 	"github.com/ownproof/ownproof/internal/cli"
 	"github.com/ownproof/ownproof/internal/config"
 	"github.com/ownproof/ownproof/internal/folder"
 	"github.com/ownproof/ownproof/internal/render"
 	"github.com/ownproof/ownproof/internal/text"
-	"github.com/ownproof/ownproof/ledger/baseline"
 )
 
 func baselineCommand() *cli.Command {

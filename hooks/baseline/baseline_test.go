@@ -10,7 +10,7 @@ import (
 	"github.com/ownproof/ownproof/checks/agents"
 	"github.com/ownproof/ownproof/checks/capability"
 	"github.com/ownproof/ownproof/checks/checkstest"
-	"github.com/ownproof/ownproof/ledger/baseline"
+	"github.com/ownproof/ownproof/hooks/baseline"
 )
 
 // The project that testdata/v1.json was made from.
