@@ -46,6 +46,8 @@ type person struct {
 	name string
 	home string
 	env  []string
+	// programs holds the paths of those that this person has in another version or place.
+	programs map[string]string
 }
 
 func newPerson(t *testing.T, name string) *person {
@@ -164,7 +166,9 @@ func (r *repo) ownproof(args ...string) result {
 
 // command prepares a program for tests that need its streams. It is killed after two minutes, or with the test.
 func (r *repo) command(program string, args ...string) *exec.Cmd {
-	if strings.HasPrefix(program, "ownproof") {
+	if path, own := r.programs[program]; own {
+		program = path
+	} else if strings.HasPrefix(program, "ownproof") {
 		program = filepath.Join(binDir, program)
 	}
 	ctx, cancel := context.WithTimeout(r.t.Context(), 2*time.Minute)

@@ -2,9 +2,9 @@
 package githook
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ownproof/ownproof/internal/text"
@@ -23,76 +23,57 @@ const (
 // Names lists the hooks that Ownproof uses.
 func Names() []Name { return []Name{PreCommit, PreMergeCommit, PrePush} }
 
-// mark is in every file that is wholly ours.
-const mark = "# Written by `ownproof init`; `ownproof uninstall` removes it."
+const (
+	// mark is in every file that is ours.
+	mark    = "# Written by `ownproof init`; `ownproof uninstall` removes it.\n"
+	heading = "#!/bin/sh\n" + mark
+)
 
 func isOurs(path string) bool {
 	data, err := os.ReadFile(path)
-	return err == nil && strings.HasPrefix(string(data), "#!/bin/sh\n"+mark)
+	return err == nil && strings.HasPrefix(string(data), heading)
+}
+
+// isDraft recognises the temporary file that is left when the writing of a shim is killed.
+func isDraft(file string) bool {
+	name, serial, _ := strings.Cut(strings.TrimPrefix(file, "."), ".")
+	serial = strings.TrimPrefix(serial, "legacy.")
+	return file[0] == '.' && (name == keeperHook || slices.Contains(Names(), Name(name))) && serial != "" && strings.Trim(serial, "0123456789") == ""
 }
 
 func (n Name) entry() string {
 	if n == PrePush {
-		return `hook pre-push "$@"`
+		return "hook pre-push"
 	}
 	return "hook pre-commit"
 }
 
 // locate is shell that sets $ownproof or stops. Editors often run hooks with a bare PATH, hence the fallback.
 func locate(fallback string) string {
-	script := "ownproof=ownproof; "
-	if fallback != "" {
-		script += `command -v ownproof >/dev/null 2>&1 || ownproof=` + text.ShellWord(filepath.ToSlash(fallback)) + "; "
-	}
-	return script + `command -v "$ownproof" >/dev/null 2>&1 || { echo "ownproof: this repository's git hook cannot find the ownproof program, ` +
+	return `ownproof=ownproof; command -v ownproof >/dev/null 2>&1 || ownproof=` + text.ShellWord(filepath.ToSlash(fallback)) +
+		`; command -v "$ownproof" >/dev/null 2>&1 || { echo "ownproof: this repository's git hook cannot find the ownproof program, ` +
 		`so nothing was checked. Install it, or put it on PATH." >&2; exit 1; }`
 }
 
-// shim is a hook file that runs Ownproof and, if there is one, the hook at
-// earlier, a shell word. A commit's other hook goes first, since it may stage
-// more; a push's goes last, since it may upload.
-func (n Name) shim(binary, earlier string) []byte {
-	lines := []string{"#!/bin/sh", mark, "earlier=" + earlier, locate(binary)}
-	if n == PrePush {
-		lines = append(lines,
-			`[ -x "$earlier" ] || exec "$ownproof" `+n.entry(),
-			`input=$(cat; echo .)`,
-			`printf %s "${input%.}" | "$ownproof" `+n.entry()+` || exit`,
-			`printf %s "${input%.}" | "$earlier" "$@"`)
-	} else {
-		lines = append(lines, `[ ! -x "$earlier" ] || "$earlier" "$@" || exit`, `exec "$ownproof" `+n.entry())
-	}
-	return []byte(strings.Join(lines, "\n") + "\n")
+func script(lines ...string) []byte {
+	return []byte(heading + strings.Join(lines, "\n") + "\n")
 }
 
-// forwarder is a hook file that only runs the one at earlier.
-func forwarder(earlier string) []byte {
-	return fmt.Appendf(nil, "#!/bin/sh\n%s\nearlier=%s\n[ ! -x \"$earlier\" ] || exec \"$earlier\" \"$@\"\n", mark, earlier)
-}
-
-// The lines around our part of a script that is the user's.
-const (
-	blockStart = "# ownproof: start\n"
-	blockEnd   = "# ownproof: end\n"
-)
-
-// block runs Ownproof from within another script, and leaves standard input as it found it.
-func (n Name) block() string {
-	script := locate("") + "\n"
-	if n == PrePush {
-		script += "ownproof_input=$(cat)\n" +
-			`printf '%s\n' "$ownproof_input" | ownproof ` + n.entry() + " || exit\n" +
-			"[ -z \"$ownproof_input\" ] || exec <<OWNPROOF\n$ownproof_input\nOWNPROOF\n"
-	} else {
-		script += "ownproof " + n.entry() + " || exit\n"
+// shim is a hook file that runs Ownproof and the hook that was there before. The shell in
+// setting puts that one's path in $earlier, and git's common folder in $common. A commit's
+// other hook goes first, since it may stage more; a push's goes last, since it may upload.
+func (n Name) shim(binary, setting string) []byte {
+	const chain = chainedVariable + `=1 "$earlier" "$@"`
+	if n != PrePush {
+		return script(setting, locate(binary), `[ ! -x "$earlier" ] || `+chain+` || exit`, `exec "$ownproof" `+n.entry())
 	}
-	return blockStart + script + blockEnd
-}
-
-func withoutBlock(script string) string {
-	before, rest, started := strings.Cut(script, blockStart)
-	if _, after, ended := strings.Cut(rest, blockEnd); started && ended {
-		return before + after
-	}
-	return script
+	return script(setting, locate(binary),
+		`[ -x "$earlier" ] || [ -d "$common/lfs/objects" ] || exec "$ownproof" `+n.entry()+` "$@"`,
+		`input=$(cat; echo .)`,
+		`printf %s "${input%.}" | "$ownproof" `+n.entry()+` "$@" || exit`,
+		`if [ -x "$earlier" ]; then`,
+		`  printf %s "${input%.}" | `+chain,
+		`elif command -v git-lfs >/dev/null 2>&1; then # it cannot install its hook while this file is here`,
+		`  printf %s "${input%.}" | git lfs pre-push "$@"`,
+		`fi`)
 }

@@ -16,59 +16,43 @@ func Uninstall(repo *git.Repo) error {
 	if err != nil {
 		return err
 	}
-	var commands [][]string
 	for _, n := range Names() {
 		if s.config.Value(configuredSection(n)+".command") != "" {
-			commands = append(commands, []string{"--remove-section", configuredSection(n)})
+			if _, err := repo.Run("config", "--local", "--remove-section", configuredSection(n)); err != nil {
+				return err
+			}
 		}
 	}
-	earlier := s.config.Value(earlierPathKey)
-	if s.isRedirected() && earlier != "" {
-		commands = append(commands, []string{"core.hooksPath", earlier})
-	} else if s.isRedirected() {
-		commands = append(commands, []string{"--unset", "core.hooksPath"})
-	}
-	if earlier != "" {
-		commands = append(commands, []string{"--unset", earlierPathKey})
-	}
-	for _, args := range commands {
-		if _, err := repo.Run(append([]string{"config", "--local"}, args...)...); err != nil {
-			return err
-		}
-	}
-	err = errors.Join(s.removeFiles(), removeOurs(s.redirectDir()))
-	if s.isHusky() {
-		err = errors.Join(err, s.editHusky(func(_ Name, script string) string { return script }))
-	}
-	return err
+	return errors.Join(s.removeRedirected(), s.removeFiles())
 }
 
 func removeOurs(dir string) (err error) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if path := filepath.Join(dir, entry.Name()); isOurs(path) {
+		if path := filepath.Join(dir, entry.Name()); isOurs(path) || isDraft(entry.Name()) {
 			err = errors.Join(err, os.Remove(path))
 		}
 	}
-	_ = os.Remove(dir) // unless another tool has put a hook there
 	return err
 }
 
 func (s *site) removeFiles() error {
+	// A link leads to a folder that is someone else's.
+	if info, err := os.Lstat(s.defaultDir()); err != nil || !info.IsDir() {
+		return s.leaveLefthook()
+	}
+	if err := errors.Join(s.leaveLefthook(), removeOurs(s.defaultDir())); err != nil {
+		return err
+	}
 	for _, n := range Names() {
 		slot, earlier := s.slot(n), filepath.Join(s.earlierDir(), string(n))
-		for _, path := range []string{slot, slot + ".old"} {
-			if isOurs(path) {
-				if err := os.Remove(path); err != nil {
-					return err
-				}
-			}
-		}
-		_, taken := os.Lstat(slot)
-		if _, err := os.Lstat(earlier); err == nil && taken != nil {
+		switch {
+		case exists(earlier) && !exists(slot):
 			if err := os.Rename(earlier, slot); err != nil {
 				return err
 			}
+		case isLefthooks(earlier):
+			_ = os.Remove(earlier) // lefthook has written it anew
 		}
 	}
 	entries, _ := os.ReadDir(s.earlierDir())
@@ -92,19 +76,30 @@ func Inactive(repo *git.Repo) ([]Name, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A hook manager's own config can run it too.
-	var managed strings.Builder
-	for _, name := range []string{"lefthook.yml", "lefthook.yaml", ".lefthook.yml", "lefthook-local.yml", ".pre-commit-config.yaml"} {
-		data, _ := os.ReadFile(filepath.Join(s.layout.Root, name))
-		managed.Write(data)
-	}
 	return slices.DeleteFunc(Names(), func(n Name) bool {
-		path := filepath.Join(s.layout.Hooks, string(n))
-		info, err := os.Stat(path)
-		runs := err == nil && (info.Mode()&0o100 != 0 || filepath.Separator == '\\')
-		return version >= configuredSince && s.config.Value(configuredSection(n)+".event") == string(n) ||
-			runs && (isOurs(path) || contains(path, "ownproof hook") || s.slot(n) != path && isOurs(s.slot(n)) && s.layout.Hooks == s.defaultDir()) ||
-			runs && s.isHusky() && contains(s.huskyScript(n), "ownproof hook") ||
-			runs && (contains(path, "lefthook") || contains(path, "pre-commit.com")) && strings.Contains(managed.String(), "ownproof")
+		section := configuredSection(n)
+		return s.fileRuns(n) ||
+			version >= configuredSince && s.config.Value(section+".event") == string(n) && s.config.Value(section+".enabled") != "false"
 	}), nil
+}
+
+// fileRuns reports whether git's hook file for n leads to Ownproof, perhaps through a manager's config.
+func (s *site) fileRuns(n Name) bool {
+	path := filepath.Join(s.layout.Hooks, string(n))
+	if info, err := os.Stat(path); err != nil || info.Mode()&0o100 == 0 && filepath.Separator == '/' {
+		return false
+	}
+	calls := func(path string) bool {
+		return contains(path, "ownproof "+n.entry()) || contains(path, `"$ownproof" `+n.entry())
+	}
+	switch {
+	case isLefthooks(path):
+		return slices.ContainsFunc(append(s.lefthookConfigs("lefthook"), s.lefthookConfigs("lefthook-local")...), calls)
+	case isFrameworks(path):
+		id := "id: ownproof-" + strings.TrimPrefix(n.entry(), "hook pre-")
+		return isOurs(path+".legacy") || contains(filepath.Join(s.layout.Root, ".pre-commit-config.yaml"), id)
+	case strings.HasSuffix(filepath.ToSlash(s.layout.Hooks), ".husky/_"):
+		return calls(filepath.Join(filepath.Dir(s.layout.Hooks), string(n)))
+	}
+	return calls(path)
 }
