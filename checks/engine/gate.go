@@ -20,30 +20,40 @@ var (
 		Summary: "The change edits the config, signers, policy or .gitleaks.toml.",
 		Why:     "These files decide what later changes are held to. The edit takes effect only once it is merged.",
 		Fix:     "Have a maintainer read the edit and approve it.",
+		Before:  "git commit .ownproof/config.toml && git push",
+		After:   "git commit .ownproof/config.toml && git push\nownproof approve --reason \"a second suite\" # a maintainer",
 	}
 	rulesBroken = checks.Rule{
 		ID: "OWNPROOF-GATE-002", Name: "rules-invalid", Severity: checks.High,
 		Summary: "The change leaves the config, signers or policy invalid.",
 		Why:     "Once merged, no other change could be checked until this is mended.",
 		Fix:     "Mend the file; `ownproof config validate` checks the work tree's copy.",
+		Before:  "[ownership]\nmode = \"off\"",
+		After:   "[ownership]\nmode = \"report_only\"",
 	}
 	pastLimit = checks.Rule{
 		ID: "OWNPROOF-GATE-003", Name: "past-limit", Severity: checks.Medium,
 		Summary: "A file is past a stated limit, and was not checked.",
 		Why:     "What could not be checked is never a pass.",
 		Fix:     "Leave the file out, store it with Git LFS, or have a maintainer approve it.",
+		Before:  "git add model.bin # 2 GB",
+		After:   "git lfs track model.bin && git add .gitattributes model.bin",
 	}
 	strangerSigned = checks.Rule{
 		ID: "OWNPROOF-GATE-004", Name: "signer-not-enrolled", Severity: checks.Medium,
 		Summary: "Needed evidence is validly signed, by a key that is not enrolled.",
 		Why:     "Anyone can make a key, so this says nothing about who vouches.",
 		Fix:     "Have a maintainer approve this change, or enrol the key with `ownproof signer add`.",
+		Before:  "ownproof own && git push # with a new key",
+		After:   "ownproof signer add # and have that merged first\nownproof own && git push",
 	}
 	unauthenticated = checks.Rule{
 		ID: "OWNPROOF-GATE-005", Name: "unauthenticated-evidence", Severity: checks.Low,
 		Summary: "Evidence was accepted from any key, because the default branch enrols none.",
 		Why:     "Until the default branch has .ownproof/signers.toml, a signature does not say who vouches.",
 		Fix:     "Merge the .ownproof folder that `ownproof init` wrote.",
+		Before:  "ownproof init",
+		After:   "ownproof init\ngit add .ownproof && git commit -m \"Adopt Ownproof\" # and merge it",
 	}
 )
 

@@ -117,5 +117,7 @@ var (
 		Summary: "A lockfile is broken or holds a merge conflict.",
 		Why:     "Nothing in it could be checked, and a package manager may still install from it.",
 		Fix:     regenerate + ".",
+		Before:  "<<<<<<< HEAD\n  \"version\": \"4.17.20\",\n=======\n  \"version\": \"4.17.21\",\n>>>>>>> main",
+		After:   "  \"version\": \"4.17.21\",",
 	}
 )

@@ -19,21 +19,29 @@ func Rules() []checks.Rule {
 		Summary: "A suite that covers the change has no passing run on this code.",
 		Why:     "A run from before the last edit, or none at all, says nothing about what is being merged.",
 		Fix:     "Run `ownproof test`, mend what fails, and commit the files as they were tested.",
+		Before:  "git commit -a && git push",
+		After:   "git commit -a && ownproof test && git push",
 	}, {
 		ID: NoCIRun, Name: "no-ci-run", Severity: checks.High,
 		Summary: "Only runs made in CI count here, and a suite that covers the change has none that passed.",
 		Why:     "With `tests.require = \"ci\"`, a run on a developer's machine is not accepted.",
 		Fix:     "Have the CI job run the suites, or hand it their reports.",
+		Before:  "ownproof test # on a laptop",
+		After:   "ownproof test # in the CI job, which hands its receipts to the check",
 	}, {
 		ID: LowCoverage, Name: "low-patch-coverage", Severity: checks.Medium,
 		Summary: "Fewer of the changed lines ran than `tests.min_patch_coverage` asks for.",
 		Why:     "Passing tests say nothing about lines that they never reach.",
 		Fix:     "Add tests for the lines that `ownproof patch` lists, and run `ownproof test`.",
+		Before:  "assert price(1) == 10 # the new discount never runs",
+		After:   "assert price(1) == 10\nassert price(100) == 900",
 	}, {
 		ID: BadCoverage, Name: "unusable-coverage", Severity: checks.Medium,
 		Summary: "A coverage report is stale, empty, cut short or about another project, or a minimum is set and there is none.",
 		Why:     "Without a sound report of this run, nobody knows which changed lines ran.",
 		Fix:     "Make the suite's command write its `coverage` files afresh; `ownproof test inspect FILE` shows what one holds.",
+		Before:  "command = \"go test ./...\"\ncoverage = [\"cover.out\"]",
+		After:   "command = \"go test -coverprofile=cover.out ./...\"\ncoverage = [\"cover.out\"]",
 	}, {
 		ID: RunnerChanged, Name: "runner-file-changed", Severity: checks.High,
 		Summary: "A file that decides what a suite's command does has changed.",
@@ -46,6 +54,8 @@ func Rules() []checks.Rule {
 		Summary: "Changed lines did not run in any test. This marks them on the forge, and never affects a verdict.",
 		Why:     "A reviewer cannot lean on the tests for these lines.",
 		Fix:     "Add a test that reaches them.",
+		Before:  "if count >= 100: # no test buys that many\n    total *= 0.9",
+		After:   "def test_discount():\n    assert price(100) == 900",
 	}}
 }
 
