@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/ownproof/ownproof/checks/source"
 )
 
 // lab is the temporary folder, with a home of its own, in which everything runs.
@@ -110,18 +112,20 @@ func (l *lab) versions() string {
 	return strings.Join(versions, ", ")
 }
 
-// pick resolves rev or, without one, finds the latest commit that edits five files.
+// pick resolves rev or, without one, finds the latest commit that edits five files, with source among them.
 func (l *lab) pick(repo, rev string) string {
 	if rev != "" {
 		return l.run(repo, "git", "rev-parse", "--verify", "--end-of-options", rev+"^{commit}")
 	}
 	log := l.run(repo, "git", "log", "-500", "--min-parents=1", "--no-merges", "--no-renames", "--name-only", "--format=%x00%H")
 	for entry := range strings.SplitSeq(log, "\x00") {
-		if id, files, _ := strings.Cut(strings.TrimSpace(entry), "\n\n"); strings.Count(files, "\n") == 4 {
+		id, list, _ := strings.Cut(strings.TrimSpace(entry), "\n\n")
+		files := strings.Split(list, "\n")
+		if len(files) == 5 && slices.ContainsFunc(files, func(file string) bool { return source.DefaultSettings().Role(file) == source.RoleSource }) {
 			return id
 		}
 	}
-	l.fail(errors.New("none of the last 500 commits edits five files; name one with --commit"))
+	l.fail(errors.New("none of the last 500 commits edits five files with source among them; name one with --commit"))
 	return ""
 }
 
@@ -182,8 +186,8 @@ func (l *lab) generate(files int) string {
 	for version, step := range []int{1, files / 5} {
 		fmt.Fprint(w, "commit refs/heads/main\ncommitter bench <bench@example.com> 0 +0000\ndata 0\n")
 		for i := 0; i < files; i += step {
-			source := fmt.Sprintf("export function price%d(count) {\n  return count * %d;\n}\n", i, i+version)
-			fmt.Fprintf(w, "M 100644 inline packages/p%d/m%d/f%d.js\ndata %d\n%s", i/1000, i/25, i, len(source), source)
+			code := fmt.Sprintf("export function price%d(count) {\n  return count * %d;\n}\n", i, i+version)
+			fmt.Fprintf(w, "M 100644 inline packages/p%d/m%d/f%d.js\ndata %d\n%s", i/1000, i/25, i, len(code), code)
 		}
 	}
 	l.fail(w.Flush())
