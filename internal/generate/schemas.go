@@ -10,6 +10,7 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -104,6 +105,7 @@ func (p *program) report() *schema {
 		"A failure may have no reply. Later releases add fields."
 	envelope.AnyOf = []*schema{{Required: []string{"error"}}}
 	replies := p.replies()
+	var all []*schema
 	for _, name := range slices.Sorted(maps.Keys(replies)) {
 		var forms []*schema
 		for _, body := range replies[name] {
@@ -115,7 +117,7 @@ func (p *program) report() *schema {
 				}
 			}
 			if len(form.Properties) > 0 {
-				forms = append(forms, form)
+				forms, all = append(forms, form), append(all, form)
 			}
 		}
 		switch len(forms) {
@@ -128,8 +130,36 @@ func (p *program) report() *schema {
 		}
 		envelope.AnyOf = append(envelope.AnyOf, reference(name))
 	}
+	for name, field := range sharedFields(all) {
+		envelope.Properties[name] = cmp.Or(envelope.Properties[name], field)
+	}
 	envelope.Defs = d.defs
 	return envelope
+}
+
+// sharedFields returns the fields that several replies have, in each of their shapes.
+// They hold for a whole document, whichever reply it happens to match.
+func sharedFields(replies []*schema) map[string]*schema {
+	uses, fields := map[string]int{}, map[string]*schema{}
+	for _, reply := range replies {
+		for name, field := range reply.Properties {
+			uses[name]++
+			fields[name] = cmp.Or(fields[name], &schema{})
+			shapes := field.AnyOf
+			if shapes == nil {
+				plain := *field
+				plain.Description = ""
+				shapes = []*schema{&plain}
+			}
+			for _, shape := range shapes {
+				if !slices.ContainsFunc(fields[name].AnyOf, func(s *schema) bool { return reflect.DeepEqual(s, shape) }) {
+					fields[name].AnyOf = append(fields[name].AnyOf, shape)
+				}
+			}
+		}
+	}
+	maps.DeleteFunc(fields, func(name string, _ *schema) bool { return uses[name] < 2 })
+	return fields
 }
 
 func (p *program) file(typeName, title string) *schema {
