@@ -2,6 +2,7 @@ package agents
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"strings"
 
@@ -31,16 +32,17 @@ type config struct {
 	unknown    []string
 	findings   []checks.Finding // those that reading alone reveals
 
-	imports     []mention            // text that becomes part of the instructions
-	globs       []string             // files that belong to it, loaded only when it is judged
-	others      []place              // further agent files that it names
-	parts       []*file              // imports, and what globs matched
-	watched     []string             // every path whose content or absence shaped it
-	linked      []string             // and every folder
-	manifests   map[string]*doc.Node // package.json files, by path
-	scriptBytes int                  // see maxScriptBytes
-	submodules  []checks.Entry       // that it reaches into
-	skipped     []checks.Skip
+	imports                 []mention            // text that becomes part of the instructions
+	globs                   []string             // files that belong to it, loaded only when it is judged
+	others                  []place              // further agent files that it names
+	parts                   []*file              // imports, and what globs matched
+	watched                 []string             // every path whose content or absence shaped it
+	linked                  []string             // and every folder
+	manifests               map[string]*doc.Node // package.json files, by path
+	scripts                 map[string]*script   // parsed once, by path
+	scriptBytes, shellBytes int                  // see maxScriptBytes
+	submodules              []checks.Entry       // that it reaches into
+	skipped                 []checks.Skip
 }
 
 // file is a file's decoded content.
@@ -99,14 +101,21 @@ func (c *config) flag(rule ruleNumber, severity checks.Severity, line int, messa
 
 // flagIn records a finding in a part of the file. Without an identity, the message is one.
 func (c *config) flagIn(path string, rule ruleNumber, severity checks.Severity, line int, message string, identity ...string) {
+	if c.full() {
+		return
+	}
 	if identity == nil {
 		identity = []string{message}
 	}
 	f := scanRules[rule].Finding(path, line, message, identity...)
 	f.Severity = cmp.Or(severity, f.Severity)
 	f.Serious = f.Severity == checks.Critical
-	c.findings = append(c.findings, f)
+	if c.findings = append(c.findings, f); c.full() {
+		c.pastLimit(path, fmt.Sprintf("not read past the limit of %d findings", MaxFindings))
+	}
 }
+
+func (c *config) full() bool { return len(c.findings) >= MaxFindings }
 
 // read fills c from its file.
 func (c *config) read() {

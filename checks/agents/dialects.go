@@ -3,6 +3,7 @@ package agents
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -135,7 +136,12 @@ var starlarkToken = sync.OnceValue(func() *regexp.Regexp {
 func (c *config) readStarlark() {
 	var call []string
 	text, depth, line, callLine, done := c.file.text, 0, 1, 1, 0
-	for _, span := range starlarkToken().FindAllStringIndex(text, -1) {
+	spans := starlarkToken().FindAllStringIndex(text, MaxValues)
+	if len(spans) == MaxValues {
+		c.problem = &doc.Error{Line: 1, Err: fmt.Errorf("it is %w of %d tokens", doc.ErrLimit, MaxValues)}
+		return
+	}
+	for _, span := range spans {
 		line += strings.Count(text[done:span[0]], "\n")
 		done = span[0]
 		token := text[span[0]:span[1]]

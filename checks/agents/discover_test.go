@@ -125,7 +125,7 @@ func TestWhatIsNotReadIsReported(t *testing.T) {
 		"AGENTS.md":        checkstest.Symlink("/etc/passwd"),
 		".mcp.json":        strings.Repeat(" ", agents.MaxFileSize+1),
 		"opencode.json":    strings.Repeat("[", 300),
-		".cursor/cli.json": `{"permissions": {"allow": [` + strings.Repeat(`"Read",`, agents.MaxEntries+1) + `]}}`,
+		".cursor/cli.json": `{"permissions": {"allow": [` + strings.Repeat(`"Read",`, agents.MaxRules+1) + `]}}`,
 		".claude/skills/x": checkstest.Submodule(commit),
 	})
 	var got []string

@@ -77,7 +77,9 @@ func (c *config) flagConcealed(path, text string, line int) {
 func (c *config) flagHiddenText(f *file) {
 	number := 0
 	for line := range strings.Lines(f.text) {
-		number++
+		if number++; c.full() {
+			return
+		}
 		c.flagConcealed(f.path, line, number)
 	}
 }

@@ -34,7 +34,7 @@ func (l loader) judge(c *config, thorough bool) (*judge, error) {
 	if !c.exists {
 		return j, nil
 	}
-	j.artifacts = []Artifact{{Path: c.path, Agent: c.agent, Kind: c.kind, Name: redact(c.name), Allow: redactAll(c.allow), UnknownKeys: c.unknown}}
+	j.artifacts = []Artifact{{Path: c.path, Agent: c.agent, Kind: c.kind, UnknownKeys: c.unknown}}
 	j.judgeProblem()
 	j.judgeSettings()
 	for _, s := range c.servers {
@@ -325,6 +325,7 @@ func (j *judge) judgeText() {
 // describeFile completes the artifact of the file itself.
 func (j *judge) describeFile() {
 	own := &j.artifacts[0]
+	own.Name, own.Allow = redact(j.name), redactAll(j.allow)
 	digested := []string{string(j.file.digest())}
 	if j.file.path != j.path {
 		own.Files = append(own.Files, j.file.path)

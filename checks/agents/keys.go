@@ -140,6 +140,9 @@ func (c *config) addUnknown(e entry) {
 
 // oneOf reports whether word is in a list written "a|b|c".
 func oneOf(word, list string) bool {
+	if !strings.Contains(list, word) {
+		return false
+	}
 	for item := range strings.SplitSeq(list, "|") {
 		if item == word {
 			return true

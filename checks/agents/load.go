@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/capability"
 	"github.com/ownproof/ownproof/internal/doc"
@@ -19,12 +17,21 @@ import (
 const (
 	// MaxFileSize is the largest agent file, script or import that is read.
 	MaxFileSize = 10 << 20
-	// MaxEntries is the most permission rules, servers and commands in one file.
+	// MaxValues is the most lines and commas in one JSON, YAML or TOML file.
+	MaxValues = 200_000
+	// MaxEntries is the most servers, arguments, commands, settings and imports in one file.
 	MaxEntries = 5000
+	// MaxRules is the most permission rules in one file. Each is compared with every other.
+	MaxRules = 2000
+	// MaxFindings is the most findings in one file and its parts.
+	MaxFindings = 1000
 	// MaxScripts is the most scripts, or imports, that are followed from one command or file.
 	MaxScripts = 200
 
-	maxScriptBytes = 64 << 20 // of all the scripts of one file, each counted once for every command that runs it
+	// These bound all the scripts of one file, each counted once for every command that runs it.
+	maxScriptBytes = 64 << 20
+	maxShellBytes  = 4 << 20
+
 	maxLinks       = 8
 	maxImportDepth = 4
 )
@@ -155,7 +162,11 @@ func (l loader) read(c *config, name string) (*file, error) {
 	readable := strings.HasPrefix(f.text, "#!") || (isProse(e.Path) || isScript(e.Path)) && !oneOf(path.Ext(e.Path), "|.exe|.jar")
 	f.binary = !readable && text.IsBinary(data)
 	if !f.binary {
-		f.text = strings.ReplaceAll(f.text, "\r\n", "\n")
+		lineEnd := "\r\n"
+		if !strings.Contains(f.text, "\n") {
+			lineEnd = "\r"
+		}
+		f.text = strings.ReplaceAll(f.text, lineEnd, "\n")
 	}
 	return f, nil
 }
@@ -176,17 +187,21 @@ func (l loader) open(p place) (*config, error) {
 	if f == nil {
 		return c, l.openFolder(c)
 	}
-	if counts, err := l.counts(c, f); err != nil || !counts {
-		c.skipped, c.findings = nil, nil
+	c.file = f
+	if c.exists, err = l.counts(c); err != nil || !c.exists {
+		c.file, c.skipped, c.findings = &file{path: p.path}, nil, nil
 		return c, err
 	}
-	c.file, c.exists = f, true
+	if values := c.structuredText(); strings.Count(values, ",")+strings.Count(values, "\n") > MaxValues {
+		c.pastLimit(f.path, fmt.Sprintf("more than the limit of %d values in an agent's file", MaxValues))
+		return c, nil
+	}
 	c.read()
 	if errors.Is(c.problem, doc.ErrLimit) {
 		c.pastLimit(f.path, c.problem.Error())
 	}
-	if c.entries() > MaxEntries {
-		c.pastLimit(f.path, fmt.Sprintf("more than the limit of %d rules, servers and commands in an agent's file", MaxEntries))
+	if c.entries() > MaxEntries || len(c.rules) > MaxRules {
+		c.pastLimit(f.path, fmt.Sprintf("more than the limit of %d permission rules, or of %d other entries, in an agent's file", MaxRules, MaxEntries))
 		*c = config{place: p, file: f, exists: true, name: c.name, skipped: c.skipped, watched: c.watched}
 	}
 	if err := l.followRuns(c); err != nil {
@@ -195,8 +210,20 @@ func (l loader) open(p place) (*config, error) {
 	return c, l.followImports(c, c.file.path, c.imports, 1)
 }
 
+// structuredText is the part of c's file that is parsed into values.
+func (c *config) structuredText() string {
+	switch {
+	case c.format == code, c.format == markdown && !strings.HasPrefix(strings.TrimSpace(c.file.text), "---"):
+		return ""
+	case c.format == markdown:
+		front, _, _ := strings.Cut(strings.TrimSpace(c.file.text), "\n---\n")
+		return front
+	}
+	return c.file.text
+}
+
 func (c *config) entries() int {
-	n := len(c.rules) + len(c.servers) + len(c.runs) + len(c.grants) + len(c.components) + len(c.imports)
+	n := len(c.servers) + len(c.runs) + len(c.grants) + len(c.components) + len(c.imports)
 	for _, s := range c.servers {
 		n += len(s.Args) + len(s.variables)
 	}
@@ -222,17 +249,11 @@ func (l loader) openFolder(c *config) error {
 }
 
 // counts reports whether a file with a common name is an agent's.
-func (l loader) counts(c *config, f *file) (bool, error) {
+func (l loader) counts(c *config) (bool, error) {
 	if c.reach != ifMarked {
 		return true, nil
 	}
-	content := f.text
-	if c.format == markdown {
-		content, _, _ = strings.Cut(content, "\n---")
-		if !strings.HasPrefix(content, "---") {
-			content = ""
-		}
-	}
+	content := c.structuredText()
 	if slices.ContainsFunc(c.marks(), func(mark string) bool { return strings.Contains(content, mark) }) {
 		return true, nil
 	}
@@ -245,96 +266,4 @@ func (l loader) counts(c *config, f *file) (bool, error) {
 		}
 	}
 	return false, nil
-}
-
-// followImports loads the text that from imports. Imported source code is context, not instructions.
-func (l loader) followImports(c *config, from string, imports []mention, depth int) error {
-	for _, m := range imports {
-		if !c.checkImport(from, m) || !isProse(m.target) || depth > maxImportDepth {
-			continue
-		}
-		target := projectRelative(m.target)
-		f, err := l.readFirst(c, path.Join(parent(from), target), path.Join(parent(c.path), target), path.Join(c.project, target))
-		if err != nil {
-			return err
-		}
-		if f == nil || f.binary || f.path == c.file.path || slices.ContainsFunc(c.parts, func(part *file) bool { return part.path == f.path }) {
-			continue
-		}
-		if len(c.parts) == MaxScripts {
-			c.pastLimit(c.file.path, fmt.Sprintf("imports more than the limit of %d files", MaxScripts))
-			return nil
-		}
-		c.parts = append(c.parts, f)
-		if err := l.followImports(c, f.path, importsOf(filePassage(f.path, f.text, 1)), depth+1); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func isProse(name string) bool {
-	return oneOf(strings.ToLower(path.Ext(name)), "|.md|.mdc|.mdx|.markdown|.txt|.rst|.adoc|.prompt")
-}
-
-// readFirst reads the first of names that is a file.
-func (l loader) readFirst(c *config, names ...string) (*file, error) {
-	for i, name := range names {
-		if slices.Contains(names[:i], name) {
-			continue
-		}
-		if f, err := l.read(c, name); f != nil || err != nil {
-			return f, err
-		}
-	}
-	return nil, nil
-}
-
-// complete loads the files that c's globs match, such as a skill's folder.
-func (l loader) complete(c *config) error {
-	for _, glob := range c.globs {
-		folder, _ := doublestar.SplitPattern(glob)
-		entries, err := l.tree.List(strings.TrimPrefix(path.Clean("/"+folder), "/"))
-		if err != nil {
-			return err
-		}
-		for _, e := range entries {
-			if e.Path == c.file.path || !doublestar.MatchUnvalidated(glob, e.Path) {
-				continue
-			}
-			before := len(c.skipped)
-			f, err := l.read(c, e.Path)
-			if err != nil {
-				return err
-			}
-			if f != nil {
-				c.parts = append(c.parts, f)
-			} else if len(c.skipped) > before && !isProse(e.Path) && !isScript(e.Path) { // a large asset holds no instructions
-				c.skipped[before].PastLimit = false
-			}
-		}
-	}
-	return nil
-}
-
-// touchedBy reports whether change can alter what c declares, or anything that is part of it.
-func (c *config) touchedBy(change *checks.Change) bool {
-	if slices.ContainsFunc(c.watched, func(path string) bool { return change.File(path) != nil }) {
-		return true
-	}
-	globs := slices.Clone(c.globs)
-	for _, folder := range c.linked {
-		globs = append(globs, escapeGlob(folder)+"/**")
-	}
-	for _, glob := range globs {
-		folder, _ := doublestar.SplitPattern(glob)
-		prefix := strings.TrimPrefix(folder+"/", "./")
-		i, _ := slices.BinarySearchFunc(change.Files, prefix, func(f *checks.File, prefix string) int { return strings.Compare(f.Path, prefix) })
-		for ; i < len(change.Files) && strings.HasPrefix(change.Files[i].Path, prefix); i++ {
-			if doublestar.MatchUnvalidated(glob, change.Files[i].Path) {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -95,17 +95,13 @@ func (c *config) readInlineCommands(p passage) {
 	if !containsAny(p.text, "!`|```!") {
 		return
 	}
-	add := func(command string, first int) {
-		line := shellLine(command, func(i int) int { return p.line(first + i) })
-		c.runs = append(c.runs, &run{origin: c.origin(p.line(first)), site: onUse, trigger: "use", commands: []commandLine{line}})
-	}
 	var block fence
 	lines, start := strings.Split(p.text, "\n"), 0
 	for i, line := range lines {
 		runs := block.info == "!"
 		if block.step(line) {
 			if runs {
-				add(strings.Join(lines[start:i], "\n"), start)
+				c.addInline(strings.Join(lines[start:i], "\n"), p.line, start)
 			}
 			start = i + 1
 		}
@@ -117,9 +113,17 @@ func (c *config) readInlineCommands(p passage) {
 			}
 			// In `println!` or `a != b!` the mark ends a code span.
 			if rest = after; command != "" && (before == "" || strings.ContainsAny(before[len(before)-1:], " \t")) && strings.Count(before, "`")%2 == 0 {
-				add(command, i)
+				c.addInline(command, p.line, i)
 			}
 		}
+	}
+}
+
+// addInline records a command that starts on a text's line first, from 0.
+func (c *config) addInline(command string, line func(int) int, first int) {
+	if len(c.runs) <= MaxEntries {
+		parsed := shellLine(command, func(i int) int { return line(first + i) })
+		c.runs = append(c.runs, &run{origin: c.origin(line(first)), site: onUse, trigger: "use", commands: []commandLine{parsed}})
 	}
 }
 
@@ -171,11 +175,10 @@ func (c *config) readGeminiPrompt(e entry) {
 			}
 		}
 		inner, first := prompt[i+2:end], line
-		if at := e.value.TextLine(first); prompt[i] == '@' {
-			c.imports = append(c.imports, mention{inner, at})
+		if prompt[i] == '@' {
+			c.imports = append(c.imports, mention{inner, e.value.TextLine(first)})
 		} else {
-			command := shellLine(inner, func(i int) int { return e.value.TextLine(first + i) })
-			c.runs = append(c.runs, &run{origin: c.origin(at), site: onUse, trigger: "use", commands: []commandLine{command}})
+			c.addInline(inner, e.value.TextLine, first)
 		}
 		i, line = end, line+strings.Count(inner, "\n")
 	}

@@ -190,7 +190,7 @@ func TestMinimalPairs(t *testing.T) {
 		rule := checks.RuleID("OWNPROOF-SCAN-" + p.rule)
 		line := 1 + strings.Count(p.template[:strings.Index(p.template, "§")], "\n")
 		risky := strings.Replace(p.template, "§", p.risky, 1)
-		for _, saved := range []string{risky, "\ufeff" + strings.ReplaceAll(risky, "\n", "\r\n")} {
+		for _, saved := range []string{risky, "\ufeff" + strings.ReplaceAll(risky, "\n", "\r\n"), strings.ReplaceAll(risky, "\n", "\r")} {
 			found := scan(t, checkstest.Tree{p.path: saved})
 			if !slices.ContainsFunc(found, func(f checks.Finding) bool { return f.Rule == rule && f.Path == p.path && f.Line == line }) {
 				t.Errorf("%s: %q does not give %s at line %d:%s", p.path, p.risky, rule, line, show(found))

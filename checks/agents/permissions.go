@@ -51,6 +51,9 @@ type ruling struct {
 
 // permit records a rule for what tool does to each of patterns; with none, to anything.
 func (c *config) permit(r ruling, tool string, patterns ...string) {
+	if len(c.rules) > MaxRules {
+		return
+	}
 	if r.decision == allow {
 		c.allow = append(c.allow, r.written)
 	}
@@ -199,6 +202,8 @@ func splitRules(list string) []string {
 	start, depth := 0, 0
 	for i, r := range list + "," {
 		switch {
+		case len(rules) > MaxRules:
+			return rules
 		case r == '(':
 			depth++
 		case r == ')':

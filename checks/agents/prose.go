@@ -86,7 +86,7 @@ func (j *judge) auditProse(p passage) {
 	}
 	r := proseReader{judge: j, passage: p}
 	lines := strings.Split(p.text, "\n")
-	for i := 0; i < len(lines); i++ {
+	for i := 0; i < len(lines) && !j.full(); i++ {
 		line, first := strings.TrimSpace(lines[i]), i
 		if r.block.step(line) {
 			r.previous = ""

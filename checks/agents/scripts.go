@@ -68,6 +68,7 @@ type follower struct {
 }
 
 func (l loader) followRuns(c *config) error {
+	c.scripts = map[string]*script{}
 	for _, r := range c.runs {
 		if err := (&follower{l, c, r, map[string]bool{}, false}).follow(); err != nil {
 			return err
@@ -115,7 +116,9 @@ func (f *follower) add(s *script) {
 	if !f.seen[s.name] {
 		f.seen[s.name] = true
 		f.r.scripts = append(f.r.scripts, s)
-		f.c.scriptBytes += len(s.text)
+		if f.c.scriptBytes += len(s.text); s.parsed != nil {
+			f.c.shellBytes += len(s.text)
+		}
 	}
 }
 
@@ -177,17 +180,25 @@ func (f *follower) addFirst(candidates []string) (bool, error) {
 	if f.seen[candidates[0]] {
 		return true, nil
 	}
-	if f.c.scriptBytes > maxScriptBytes {
-		f.c.pastLimit(f.c.file.path, fmt.Sprintf("its commands run more than the limit of %d MB of scripts", maxScriptBytes>>20))
+	if f.c.scriptBytes > maxScriptBytes || f.c.shellBytes > maxShellBytes {
+		f.c.pastLimit(f.c.file.path, fmt.Sprintf("its commands run more than the limit of %d MB of scripts, or of %d MB of shell", maxScriptBytes>>20, maxShellBytes>>20))
+		return true, nil
+	}
+	if known := f.c.scripts[candidates[0]]; known != nil {
+		f.add(known)
 		return true, nil
 	}
 	found, err := f.readFirst(f.c, candidates...)
-	if found != nil && f.seen[found.path] {
-		f.c.scriptBytes += len(found.text)
-	} else if found != nil {
-		f.add(newScript(found))
+	if found == nil {
+		return false, err
 	}
-	return found != nil, err
+	if f.c.scripts[found.path] == nil {
+		f.c.scripts[found.path] = newScript(found)
+	} else {
+		f.c.scriptBytes += len(found.text) // it was read again
+	}
+	f.add(f.c.scripts[found.path])
+	return true, nil
 }
 
 // afterExpansions returns the part of a path that follows its last variable or substitution.

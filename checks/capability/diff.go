@@ -115,20 +115,20 @@ type shift struct {
 // redundant rules then count exactly as far as they change an answer.
 func (d *differ) compareSets(before, after ruleSet) {
 	var shifts []shift
-	seen := map[string]bool{}
+	seen, moved := map[string]bool{}, map[[2]Decision][]string{}
 	for _, rule := range slices.Concat(after, before, overlaps(before, after)) {
 		if !seen[rule.Pattern] {
 			seen[rule.Pattern] = true
 			if s := (shift{rule, before.decide(rule.Pattern), after.decide(rule.Pattern)}); s.old.Decision != s.new.Decision {
-				shifts = append(shifts, s)
+				way := [2]Decision{s.old.Decision, s.new.Decision}
+				shifts, moved[way] = append(shifts, s), append(moved[way], rule.Pattern)
 			}
 		}
 	}
 	for _, s := range shifts {
 		// A wider pattern that moved the same way tells the whole story.
-		if slices.ContainsFunc(shifts, func(other shift) bool {
-			return other.old.Decision == s.old.Decision && other.new.Decision == s.new.Decision &&
-				covers(s.rule.Kind, other.rule.Pattern, s.rule.Pattern) && !covers(s.rule.Kind, s.rule.Pattern, other.rule.Pattern)
+		if slices.ContainsFunc(moved[[2]Decision{s.old.Decision, s.new.Decision}], func(other string) bool {
+			return covers(s.rule.Kind, other, s.rule.Pattern) && !covers(s.rule.Kind, s.rule.Pattern, other)
 		}) {
 			continue
 		}
@@ -173,8 +173,8 @@ func overlaps(before, after ruleSet) []Permission {
 // If other lacks some of them, those are the ones that pattern stands in for.
 func (s ruleSet) allowsWithin(pattern string, other ruleSet) string {
 	var patterns []string
-	for _, rule := range s {
-		if rule.Decision == Allow && covers(rule.Kind, pattern, rule.Pattern) {
+	for i := range s {
+		if rule := &s[i]; rule.Decision == Allow && covers(rule.Kind, pattern, rule.Pattern) {
 			patterns = append(patterns, rule.Pattern)
 		}
 	}

@@ -58,8 +58,14 @@ func coversPath(wide, narrow string) bool {
 	if wide == "/**" {
 		return true
 	}
-	literal := wide[:max(strings.IndexAny(wide+"*", `*?[{\`)-1, 0)]
-	if !strings.HasPrefix(narrow, literal) || Outside(wide) != Outside(narrow) || strings.Count(wide, "*")+strings.Count(wide, "{") > maxWildcards {
+	if !strings.ContainsAny(wide, `?[{\`) { // most pairs share no text, which is far quicker to see
+		for literal := range strings.SplitSeq(wide, "*") {
+			if !strings.Contains(narrow, strings.Trim(literal, "/")) {
+				return false
+			}
+		}
+	}
+	if Outside(wide) != Outside(narrow) || strings.Count(wide, "*")+strings.Count(wide, "{") > maxWildcards {
 		return false
 	}
 	// Wildcards become text that only as wide a wildcard matches.

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/internal/shell"
@@ -16,7 +17,10 @@ func Quote(s string) string {
 	return "`" + text.Clip(strings.Join(strings.Fields(text.Clip(s, 400)), " "), 100) + "`"
 }
 
-func among(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
+// among reports whether word is in a list separated by spaces.
+func among(word, list string) bool {
+	return word != "" && strings.Contains(list, word) && strings.Contains(" "+list+" ", " "+word+" ")
+}
 
 // powers lists what p's pattern lets an agent do, less what other rules of set hold back. The first is the rule itself.
 func (p Permission) powers(set ruleSet) []Power {
@@ -175,6 +179,17 @@ func anyCommand(grade checks.Severity) Power {
 	return Power{Kind: checks.ProcessExec, Resource: Any, Grade: grade, Text: "run any command"}
 }
 
+// probesByInitial finds the probes by their first letter. Each has one program, and the whole command as its args.
+var probesByInitial = sync.OnceValue(func() map[byte][]probe {
+	index := map[byte][]probe{}
+	for _, p := range probes() {
+		for program := range strings.FieldsSeq(p.programs) {
+			index[program[0]] = append(index[program[0]], probe{program, program + " " + p.args, p.Power})
+		}
+	}
+	return index
+})
+
 func probes() []probe {
 	return []probe{
 		{"sh bash zsh dash ksh fish python pypy py", "-c X", anyCommand(checks.High)},
@@ -214,7 +229,7 @@ const wildcard = "anything-at-all"
 
 func commandRulePowers(own Power, set ruleSet) []Power {
 	pattern := own.Resource
-	if own.Text = "run " + Quote(pattern); pattern == Any {
+	if own.Text = "run " + Quote(pattern); pattern == Any || pattern == "" {
 		return []Power{anyCommand(checks.Critical)}
 	}
 	powers := []Power{own}
@@ -239,12 +254,9 @@ func commandRulePowers(own Power, set ruleSet) []Power {
 		args := strings.ReplaceAll(strings.Join(c.Argv()[min(1, len(c.Argv())):], " "), wildcard, "*")
 		spellings = append(spellings, cmp.Or(strings.TrimRight(c.Name, "0123456789."), c.Name)+" "+strings.ReplaceAll(args, "* *", "*"))
 	}
-	for _, p := range probes() {
-		for program := range strings.FieldsSeq(p.programs) {
-			reaches := func(spelling string) bool {
-				return spelling[0] != '*' && strings.HasPrefix(program, spelling[:1]) && covers(own.Kind, spelling, program+" "+p.args)
-			}
-			if slices.ContainsFunc(spellings, reaches) && set.decide(program+" "+p.args).Decision.looseness() >= Unset.looseness() {
+	for _, spelling := range spellings {
+		for _, p := range probesByInitial()[spelling[0]] {
+			if covers(own.Kind, spelling, p.args) && set.decide(p.args).Decision.looseness() >= Unset.looseness() {
 				add(p.Power)
 			}
 		}
