@@ -174,6 +174,9 @@ func (a *auditor) auditFetched(p fetched, path string, line int) {
 	if p.remote {
 		rule = unpinnedRemote
 	}
+	if a.site.contained() && path != a.file.path { // the project's own build, which is no agent's doing
+		grade = checks.Info
+	}
 	a.gain(capability.Power{Kind: checks.PackageInstall, Resource: p.name, Grade: grade, Text: "run whichever version of " + quote(p.name) + " is newest"})
 	a.flagIn(path, rule, grade, a.lineOf(p.spec, path, line), quote(p.spec)+" is fetched and run with no fixed version", redact(p.name))
 }

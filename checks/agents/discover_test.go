@@ -46,9 +46,10 @@ func TestCorpus(t *testing.T) {
 		var servers []string
 		hooks, file := 0, inventory.Artifacts[0]
 		for _, a := range inventory.Artifacts {
-			if a.Kind == agents.KindMCPServer {
+			switch a.Kind {
+			case agents.KindMCPServer:
 				servers = append(servers, a.Name)
-			} else if a.Kind == agents.KindHook {
+			case agents.KindHook:
 				hooks++
 			}
 		}

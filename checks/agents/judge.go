@@ -250,9 +250,9 @@ func (j *judge) judgeRun(r *run) {
 		}
 	}
 	if g.Grade != checks.Info {
-		severity := checks.Low
-		if g.Dangerous() {
-			severity = checks.Medium
+		severity := g.Grade
+		if r.site.contained() { // setting up is what such a step is for
+			severity = checks.Info
 		}
 		j.flag(autoRun, severity, g.Line, g.Who+" will "+g.Text+" without asking", g.Who, g.Name)
 	}

@@ -129,6 +129,9 @@ func nearby(tree Browser, dirs []string, home bool, wanted func(*surface) bool) 
 			if patterns == nil && strings.HasSuffix(name, ".code-workspace") {
 				patterns = []string{""}
 			}
+			if patterns == nil {
+				continue
+			}
 			if err := descend(tree, path.Join(dir, name), patterns, found); err != nil {
 				return nil, err
 			}

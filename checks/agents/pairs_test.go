@@ -188,7 +188,8 @@ func TestMinimalPairs(t *testing.T) {
 	covered := map[string]bool{}
 	for _, p := range slices.Concat(rulePairs(), agentPairs()) {
 		rule := checks.RuleID("OWNPROOF-SCAN-" + p.rule)
-		line := 1 + strings.Count(p.template[:strings.Index(p.template, "§")], "\n")
+		above, _, _ := strings.Cut(p.template, "§")
+		line := 1 + strings.Count(above, "\n")
 		risky := strings.Replace(p.template, "§", p.risky, 1)
 		for _, saved := range []string{risky, "\ufeff" + strings.ReplaceAll(risky, "\n", "\r\n"), strings.ReplaceAll(risky, "\n", "\r")} {
 			found := scan(t, checkstest.Tree{p.path: saved})

@@ -72,7 +72,7 @@ type plantedKind struct {
 // proseReader goes through a passage line by line, and remembers what introduces each.
 type proseReader struct {
 	*judge
-	passage
+	source          string // the path of the passage
 	block           fence
 	heading, leadIn string
 	previous        string // the line before, in the same paragraph or block
@@ -84,7 +84,7 @@ func (j *judge) auditProse(p passage) {
 	if len(suspects) == 0 {
 		return
 	}
-	r := proseReader{judge: j, passage: p}
+	r := proseReader{judge: j, source: p.path}
 	lines := strings.Split(p.text, "\n")
 	for i := 0; i < len(lines) && !j.full(); i++ {
 		line, first := strings.TrimSpace(lines[i]), i
@@ -118,14 +118,14 @@ func suspectLines(text string) map[int]bool {
 	}
 	suspects := map[int]bool{}
 	for word := range strings.SplitSeq(words, "|") {
-		for rest, line, found := lower, 0, true; ; line++ {
-			var before []byte
-			if before, rest, found = bytes.Cut(rest, []byte(word)); !found {
+		for rest, line := lower, 0; ; line++ {
+			before, after, found := bytes.Cut(rest, []byte(word))
+			if !found {
 				break
 			}
 			line += bytes.Count(before, []byte{'\n'})
 			suspects[line] = true
-			_, rest, _ = bytes.Cut(rest, []byte{'\n'})
+			_, rest, _ = bytes.Cut(after, []byte{'\n'})
 		}
 	}
 	return suspects
@@ -207,7 +207,7 @@ func (r *proseReader) offend(rule ruleNumber, severity checks.Severity, line int
 	if r.hidden {
 		subject, severity = "a comment that readers do not see ", checks.Critical
 	}
-	r.flagIn(r.passage.path, rule, severity, line, subject+redact(text), redact(strings.Join(strings.Fields(source), " ")))
+	r.flagIn(r.source, rule, severity, line, subject+redact(text), redact(strings.Join(strings.Fields(source), " ")))
 }
 
 // commandSpans finds the commands in a line: all of it in a code block, else its code spans, else what looks like one.

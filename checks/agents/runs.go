@@ -23,6 +23,8 @@ const (
 	inCloud                 // on a hosted agent's machine
 )
 
+func (s site) contained() bool { return s == inContainer || s == inCloud }
+
 // run is something that runs by itself: a hook, a task, a server's launch.
 type run struct {
 	origin  capability.Origin

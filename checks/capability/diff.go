@@ -225,9 +225,11 @@ func (d *differ) restrictionLost(s shift, after ruleSet) {
 	if !slices.ContainsFunc(after, func(rule Permission) bool { return rule.Pattern == s.old.Pattern && rule.Decision == s.old.Decision }) {
 		cause = "is gone"
 	}
-	if s.new.Decision == Unset {
-		at, at.Line = s.old, 0
-	} else if s.new.Decision == Allow {
+	switch s.new.Decision {
+	case Unset:
+		at = s.old
+		at.Line = 0
+	case Allow:
 		grade = higher(grade, Worst(powers).Grade)
 	}
 	summary := at.Who + " may now " + strings.TrimSuffix(powers[0].Text, ",") + ": the " + string(s.old.Decision) + " rule " + Quote(s.old.Written) + " " + cause
