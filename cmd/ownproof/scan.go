@@ -3,7 +3,8 @@ package main
 import (
 	"context"
 	"flag"
-	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/engine"
@@ -81,20 +82,24 @@ func scanFolder(ctx context.Context, g *gate.Gate, dir string, ignored bool) (*e
 }
 
 func scanHistory(g *gate.Gate, span string) (*engine.Scan, *gate.Rules, error) {
+	go g.Repo.Config() //nolint:errcheck // a head start; finding the target reports any error
 	base, head, err := g.Repo.Range(span)
 	if err != nil {
 		return nil, nil, err
 	}
 	history := gate.History{Head: head}
-	if history.Commits, err = g.Repo.Between(base, head); err != nil {
+	var group errgroup.Group
+	group.Go(func() (err error) { history.Commits, err = g.Repo.Between(base, head); return err })
+	group.Go(func() (err error) { history.Base, err = g.Repo.MergeBase(base, head); return err })
+	if err := group.Wait(); err != nil {
 		return nil, nil, err
 	}
-	if history.Base, err = g.Repo.MergeBase(base, head); err != nil {
-		return nil, nil, err
-	}
-	go g.Repo.Layout() //nolint:errcheck // a head start
 	scan, rules, err := g.ScanHistory(gate.Request{}, history)
-	if layout, _ := g.Repo.Layout(); err == nil && layout.Shallow && !strings.Contains(span, "..") {
+	if err != nil || base.Exists() {
+		return scan, rules, err
+	}
+	layout, err := g.Repo.Layout()
+	if layout.Shallow {
 		scan.Skipped = append(scan.Skipped, checks.Skip{Path: "older commits", Reason: "this clone is shallow; `git fetch --unshallow` gets them"})
 		scan.Verdict = scan.Verdict.Worse(checks.Warn)
 	}

@@ -3,6 +3,8 @@ package git
 import (
 	"cmp"
 	"fmt"
+	"io"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -72,6 +74,9 @@ func existing(entries []checks.Entry) []checks.Entry {
 	return slices.DeleteFunc(slices.Clone(entries), func(e checks.Entry) bool { return !e.Exists() })
 }
 
+// commitsPerProcess is the least work that repays starting another `git diff-tree`.
+const commitsPerProcess = 100
+
 // Commits reads each commit's message and changed files.
 func (r *Repo) Commits(ids []checks.ObjectID) ([]checks.Commit, error) {
 	if len(ids) == 0 {
@@ -79,38 +84,35 @@ func (r *Repo) Commits(ids []checks.ObjectID) ([]checks.Commit, error) {
 	}
 	commits := make([]checks.Commit, len(ids))
 	var group errgroup.Group
-	group.Go(func() error {
-		for i, id := range ids {
-			commit, err := r.Resolve(string(id))
-			if err != nil {
-				return err
-			}
-			commits[i].ID, commits[i].Message = id, commit.Message
-			if len(commit.Parents) < 2 {
-				commits[i].Author, commits[i].Email = commit.Author, commit.Email
-			}
+	share := max(commitsPerProcess, len(ids)/runtime.GOMAXPROCS(0)+1)
+	for from := 0; from < len(ids); from += share {
+		to := min(from+share, len(ids))
+		group.Go(func() error { return r.readFiles(ids[from:to], commits[from:to]) })
+	}
+	err := r.streamAll(ids, func(i int, o object, content io.Reader) error {
+		data, err := readAll(o, content)
+		commit := parseCommit(o.id, string(data))
+		if commits[i].ID, commits[i].Message = o.id, commit.Message; len(commit.Parents) < 2 {
+			commits[i].Author, commits[i].Email = commit.Author, commit.Email
 		}
-		return nil
+		return err
 	})
-	group.Go(func() error {
-		var input strings.Builder
-		for _, id := range ids {
-			input.WriteString(string(id) + "\n")
+	return commits, cmp.Or(group.Wait(), incomplete(err))
+}
+
+func (r *Repo) readFiles(ids []checks.ObjectID, commits []checks.Commit) error {
+	out, err := r.RunInput(strings.NewReader(idLines(ids)), rawDiff("diff-tree", "--stdin", "--root", "--always", "-c")...)
+	if err != nil {
+		return err
+	}
+	records, blobs := fields(out), r.Tree("")
+	for i, id := range ids {
+		if len(records) == 0 || records[0] != string(id) {
+			return fmt.Errorf("git diff-tree left out commit %s", id.Short())
 		}
-		out, err := r.RunInput(strings.NewReader(input.String()), rawDiff("diff-tree", "--stdin", "--root", "--always", "-c")...)
-		if err != nil {
+		if commits[i].Files, records, err = parseRaw(records[1:], blobs, blobs); err != nil {
 			return err
 		}
-		records, blobs := fields(out), r.Tree("")
-		for i, id := range ids {
-			if len(records) == 0 || records[0] != string(id) {
-				return fmt.Errorf("git diff-tree left out commit %s", id.Short())
-			}
-			if commits[i].Files, records, err = parseRaw(records[1:], blobs, blobs); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return commits, group.Wait()
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package git
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -48,8 +49,8 @@ func (r *Repo) takeReader() (*objectReader, error) {
 	}
 	pool.mu.Unlock()
 
-	// The threshold makes git stream large blobs instead of holding them.
-	reader := &objectReader{cmd: r.Command("-c", "core.bigFileThreshold=4m", "cat-file", "--batch")}
+	// Git then streams large blobs, and reuses memory instead of faulting in 96 MB of cache.
+	reader := &objectReader{cmd: r.Command("-c", "core.bigFileThreshold=4m", "-c", "core.deltaBaseCacheLimit=8m", "cat-file", "--batch")}
 	reader.cmd.Stderr = &reader.stderr
 	var err error
 	if reader.in, err = reader.cmd.StdinPipe(); err != nil {
@@ -59,6 +60,7 @@ func (r *Repo) takeReader() (*objectReader, error) {
 	if err != nil {
 		return nil, err
 	}
+	widen(out)
 	reader.out = bufio.NewReaderSize(out, 32<<10)
 	return reader, reader.cmd.Start()
 }
@@ -92,33 +94,72 @@ func (r *Repo) stream(name string, read func(object, io.Reader) error) error {
 		return err
 	}
 	_, _ = io.WriteString(reader.in, name+"\n") // a dead process shows in the read
+	alive, err := r.answer(reader, name, read)
+	if alive {
+		r.objects.put(reader)
+	}
+	return err
+}
+
+// streamAll is [Repo.stream] for many objects, without waiting for each before asking for the next.
+func (r *Repo) streamAll(ids []checks.ObjectID, read func(i int, o object, content io.Reader) error) error {
+	reader, err := r.takeReader()
+	if err != nil {
+		return err
+	}
+	go io.WriteString(reader.in, idLines(ids)) //nolint:errcheck // a dead process shows in the read
+	for i, id := range ids {
+		alive, err := r.answer(reader, string(id), func(o object, content io.Reader) error { return read(i, o, content) })
+		if !alive {
+			return cmp.Or(err, io.ErrUnexpectedEOF)
+		} else if err != nil {
+			reader.kill()
+			return err
+		}
+	}
+	r.objects.put(reader)
+	return nil
+}
+
+func idLines(ids []checks.ObjectID) string {
+	var lines strings.Builder
+	for _, id := range ids {
+		lines.WriteString(string(id) + "\n")
+	}
+	return lines.String()
+}
+
+// answer reads one reply, and reports whether the process can take more requests.
+func (r *Repo) answer(reader *objectReader, name string, read func(object, io.Reader) error) (alive bool, err error) {
 	header, err := reader.out.ReadString('\n')
 	if err != nil {
-		return r.readerFailure(reader, err)
+		return false, r.readerFailure(reader, err)
 	}
 	if strings.HasSuffix(header, " missing\n") || strings.HasSuffix(header, " ambiguous\n") {
-		r.objects.put(reader)
-		return fmt.Errorf("%s: %w", name, ErrMissing)
+		return true, fmt.Errorf("%s: %w", name, ErrMissing)
 	}
 	id, rest, _ := strings.Cut(strings.TrimSuffix(header, "\n"), " ")
 	kind, digits, _ := strings.Cut(rest, " ")
 	size, err := strconv.ParseInt(digits, 10, 64)
 	if err != nil {
-		return r.readerFailure(reader, err)
+		return false, r.readerFailure(reader, err)
 	}
 
 	content := &io.LimitedReader{R: reader.out, N: size}
 	readErr := read(object{checks.ObjectID(id), kind, size}, wholeReader{content})
 	if content.N > maxDrain {
-		_ = reader.cmd.Process.Kill()
-		_ = reader.cmd.Wait()
-		return readErr
+		reader.kill()
+		return false, readErr
 	}
 	if _, err := reader.out.Discard(int(content.N) + 1); err != nil {
-		return r.readerFailure(reader, err)
+		return false, r.readerFailure(reader, err)
 	}
-	r.objects.put(reader)
-	return readErr
+	return true, readErr
+}
+
+func (reader *objectReader) kill() {
+	_ = reader.cmd.Process.Kill()
+	_ = reader.cmd.Wait()
 }
 
 // wholeReader keeps content that git cut short from looking complete.
@@ -143,11 +184,20 @@ func (r *Repo) readerFailure(reader *objectReader, cause error) error {
 // read returns a commit or a tree whole.
 func (r *Repo) read(name string) (header object, data []byte, err error) {
 	err = r.stream(name, func(o object, content io.Reader) error {
-		header, data = o, make([]byte, o.size)
-		_, err := io.ReadFull(content, data)
+		header = o
+		data, err = readAll(o, content)
 		return err
 	})
 	return header, data, err
+}
+
+func readAll(o object, content io.Reader) ([]byte, error) {
+	if o.size > checks.MaxFileSize {
+		return nil, checks.Failf(checks.Error, "rewrite the history without it", "%s %s is %w of %d MB", o.kind, o.id.Short(), checks.ErrTooLarge, checks.MaxFileSize>>20)
+	}
+	data := make([]byte, o.size)
+	_, err := io.ReadFull(content, data)
+	return data, err
 }
 
 // streamBlob implements [checks.Tree.Stream] for every tree of the repository.
