@@ -174,6 +174,16 @@ func TestHooksUnderRealManagers(t *testing.T) {
 				run("init, then "+name, m.testInitBefore)
 				run(name+" snippet", m.testSnippet)
 			}
+			run("lefthook in a symlinked folder", func(r *repo) {
+				writeFile(r.t, filepath.Join(hookPlaces()["symlinked"](r), "README"), "Shared hooks\n")
+				m := managers()["lefthook"]
+				install := m.adopt(r, m.own)
+				for _, branch := range []string{"notes", "more-notes"} {
+					r.ownproof("init").exits(0)
+					r.stopsSecrets(install)
+					r.runsManagersHooks(branch)
+				}
+			})
 			run("LFS, then init", func(r *repo) { testLFS(r, true) })
 			run("init, then LFS", func(r *repo) { testLFS(r, false) })
 			run("main job", mainJob)

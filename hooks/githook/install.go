@@ -58,10 +58,15 @@ func exists(path string) bool {
 	return err == nil
 }
 
+// expectsHusky is false where its folder is only left over from a move to another manager.
+func (s *site) expectsHusky() bool {
+	return exists(filepath.Join(s.layout.Root, ".husky")) && !s.usesLefthook() && !exists(filepath.Join(s.layout.Root, ".pre-commit-config.yaml"))
+}
+
 // method also allows for a manager that the repository uses, but that is not installed in this clone yet.
 func (s *site) method() (Method, error) {
 	info, err := os.Lstat(s.defaultDir())
-	elsewhere := s.config.Value("core.hookspath") != "" || err == nil && !info.IsDir() || exists(filepath.Join(s.layout.Root, ".husky"))
+	elsewhere := s.config.Value("core.hookspath") != "" || err == nil && !info.IsDir() || s.expectsHusky()
 	switch version, err := s.repo.Version(); {
 	case err != nil:
 		return "", err
@@ -96,7 +101,7 @@ func Install(repo *git.Repo, binary string) (Installed, error) {
 	switch method {
 	case Files:
 		if err = s.installFiles(binary); err == nil && s.usesLefthook() {
-			done.Notes, err = s.outlastLefthook(binary)
+			err = s.installKeeper()
 		}
 	case Configured:
 		if err = s.installConfigured(binary); err == nil {
@@ -106,6 +111,9 @@ func Install(repo *git.Repo, binary string) (Installed, error) {
 		if err = s.installRedirected(binary); err == nil {
 			err = s.removeFiles()
 		}
+	}
+	if err == nil && method != Configured && s.usesLefthook() {
+		done.Notes, err = s.joinLefthook(binary)
 	}
 	return done, err
 }

@@ -71,12 +71,15 @@ func (n Name) lefthookJob(binary string) string {
 	return fmt.Sprintf("%s:\n  commands:\n    ownproof-local:\n%s      run: |-\n        %s\n", n, settings, run)
 }
 
-func (s *site) outlastLefthook(binary string) (notes []string, err error) {
+func (s *site) installKeeper() error {
 	if path := filepath.Join(s.defaultDir(), keeperHook); !exists(path) || isOurs(path) {
-		if err := writeHook(path, keeper()); err != nil {
-			return nil, err
-		}
+		return writeHook(path, keeper())
 	}
+	return nil
+}
+
+// joinLefthook writes lefthook's personal config, unless the user has one.
+func (s *site) joinLefthook(binary string) (notes []string, err error) {
 	// A job for any other hook would make lefthook take that one, too.
 	var jobs string
 	shared := s.lefthookConfigs("lefthook")
@@ -99,7 +102,7 @@ func (s *site) outlastLefthook(binary string) (notes []string, err error) {
 
 func (s *site) excludeFile() string { return filepath.Join(s.layout.CommonDir, "info", "exclude") }
 
-// leaveLefthook undoes [site.outlastLefthook] in every worktree, except for the keeper.
+// leaveLefthook undoes [site.joinLefthook] in every worktree.
 func (s *site) leaveLefthook() error {
 	if !contains(s.excludeFile(), blockStart) {
 		return nil

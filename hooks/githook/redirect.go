@@ -62,7 +62,7 @@ func (s *site) forwarded() ([]string, error) {
 	}
 	present, _ := os.ReadDir(folder)
 	for _, entry := range present {
-		if name := entry.Name(); !entry.IsDir() && !strings.Contains(name, ".") && !slices.Contains(names, name) && !slices.Contains(Names(), Name(name)) {
+		if name := entry.Name(); !entry.IsDir() && !strings.Contains(name, ".") {
 			names = append(names, name)
 		}
 	}
@@ -74,14 +74,19 @@ func (s *site) installRedirected(binary string) error {
 	if err != nil {
 		return err
 	}
+	scripts := map[string][]byte{}
 	for _, name := range names {
-		if err := writeHook(filepath.Join(s.redirectDir(), name), script(earlierInForce, `[ ! -x "$earlier" ] || exec "$earlier" "$@"`)); err != nil {
-			return err
-		}
+		scripts[name] = script(earlierInForce, `[ ! -x "$earlier" ] || exec "$earlier" "$@"`)
 	}
 	for _, n := range Names() {
-		if err := writeHook(filepath.Join(s.redirectDir(), string(n)), n.shim(binary, earlierInForce)); err != nil {
-			return err
+		scripts[string(n)] = n.shim(binary, earlierInForce)
+	}
+	for name, script := range scripts {
+		// lefthook installs into whichever folder is in force, and then runs Ownproof itself.
+		if path := filepath.Join(s.redirectDir(), name); !isLefthooks(path) {
+			if err := writeHook(path, script); err != nil {
+				return err
+			}
 		}
 	}
 	// The main work tree gets a relative path, which still holds when the repository is moved or mounted elsewhere.
