@@ -27,9 +27,9 @@ func hasDryRunFlag(args []string) (dry bool) {
 		switch arg := args[i]; {
 		case slices.Contains([]string{"--repo", "--push-option", "--receive-pack", "--exec"}, arg):
 			i++
-		case len(arg) >= len("--dr") && strings.HasPrefix("--dry-run", arg):
+		case abbreviates(arg, "--dr", "--dry-run"):
 			dry = true
-		case len(arg) >= len("--no-dr") && strings.HasPrefix("--no-dry-run", arg):
+		case abbreviates(arg, "--no-dr", "--no-dry-run"):
 			dry = false
 		case strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--"):
 			letters, value, hasOption := strings.Cut(arg, "o")
@@ -40,4 +40,9 @@ func hasDryRunFlag(args []string) (dry bool) {
 		}
 	}
 	return dry
+}
+
+// abbreviates reports whether git takes arg for option.
+func abbreviates(arg, shortest, option string) bool {
+	return strings.HasPrefix(arg, shortest) && strings.HasPrefix(option, arg)
 }
