@@ -33,7 +33,7 @@ func numbered(format string, n int) string {
 }
 
 func TestPromptHoldsSourceAndNoSecret(t *testing.T) {
-	key := "-----BEGIN RSA " + "PRIVATE KEY-----\n" + numbered("MIIEowIBAAKCAQEAu1SU1LfVLPHCozMxH2Mo4lgOEePzNm0tRgeLezV6ffAt0g%02d", 24) +
+	key := "-----BEGIN RSA " + "PRIVATE KEY-----\n" + numbered("MIIEow"+"IBAAKCAQEAu1SU1LfVLPHCozMxH2Mo4lgOEePzNm0tRgeLezV6ffAt0g%02d", 24) +
 		"-----END RSA " + "PRIVATE KEY-----"
 	before := "KEY = '''" + key + "'''\nold = '" + fakeToken() + "'\n"
 	after := "KEY = '''" + key + "'''\npassword = form.get_password\n# \x1b[2J\u202e\n"

@@ -33,12 +33,19 @@ func (p *pass) assignment(at int, keyword string) {
 		return
 	}
 	name, value := text[start:end], text[v.start:v.end]
-	if len(value) > 256 && all(value, isToken) {
-		p.valueEnd = v.end - maxName
+	if len(value) > maxPassword {
+		if all(value, isToken) {
+			p.valueEnd = v.end - maxName
+		} else if !v.quoted {
+			return
+		}
 	}
 	if !v.quoted && !v.embedded {
 		// Prose may quote a command's NAME=value.
 		syntax := p.file.resolve().syntax
+		if byteAt(text, start-1) == '$' && isBlank(text[end]) { // a template's variable
+			syntax = code
+		}
 		if variable := v.start == end+1 && text[end] == '=' && !some(name, isLower); syntax != settings && (syntax != prose || !variable) && !isBareToken(value) {
 			return
 		}
@@ -70,7 +77,7 @@ func (p *pass) password(name []byte, v literal) {
 		least = generated
 	case file.holdsCredentials():
 		least = stock
-	case file.labels, file.throwaway, isLabel(name, value) && !file.isEnvironment() && !isVariable(name, value):
+	case file.labels, file.throwaway, p.isCommentedOut(v.start), isLabel(name, value) && !file.isEnvironment() && !isVariable(name, value):
 	case file.syntax == settings, file.syntax == code && all(value, isAlnum) && len(value) >= 8:
 		least = plain
 	}
@@ -78,6 +85,13 @@ func (p *pass) password(name []byte, v literal) {
 		sure := file.holdsCredentials() && s > stock || s == generated && (file.isEnvironment() || v.embedded)
 		p.report(rulePassword, gradeIf(sure && !file.sample), v.start, v.end)
 	}
+}
+
+// isCommentedOut reports whether text[i] is on a line of settings that is switched off, as examples are.
+func (p *pass) isCommentedOut(i int) bool {
+	line, _ := lineAround(p.text, i)
+	first := p.text[p.skipBlanks(line)]
+	return first == '#' && p.file.syntax == settings || first == ';'
 }
 
 // isLabel reports whether value is a caption or an identifier for a password, rather than one.
@@ -108,7 +122,8 @@ func (p *pass) assignedSecret(m meaning, name []byte, v literal) {
 	switch s := passwordStrength(value); {
 	case file.sample && (isSelfIssued(name) || isEncodedProse(value)):
 	case m == namesKey && (len(value) < 24 || file.sample || !all(value, isToken)):
-	case s == generated || len(value) > 256 && all(value, isToken) && isRandom(value):
+	case len(name) == len("key") && m == namesKey && !p.isKeyMaterial(v):
+	case s == generated || len(value) > maxPassword && all(value, isToken) && isRandom(value):
 		if len(value) == 40 && all(value, isBase64) && !all(value, isHex) && mentions(name, "aws_secret", "secret_access", "secretaccess") {
 			p.report(ruleAWSSecretKey, gradeIf(!file.sample), v.start, v.end)
 			return
@@ -116,10 +131,17 @@ func (p *pass) assignedSecret(m meaning, name []byte, v literal) {
 		sure := m == namesSecret && file.syntax == settings || m >= namesToken && private
 		sure = sure && !standsAt(name, 0, "vite_") && !standsAt(name, 0, "react_app_") // these are sent to the browser
 		p.report(ruleAssigned, gradeIf(sure && !file.sample), v.start, v.end)
-	case s == mixed && !file.sample && !file.labels && len(value) >= 8 && !isPhrase(value) &&
+	case s == mixed && !file.sample && !file.labels && len(value) >= 8 && !isPhrase(value) && !standsAt(value, 0, "id=") &&
 		(m == namesSecret || some(value, isDigit) && !isWordy(value) && all(value, isToken)):
 		p.report(ruleAssigned, doubtful, v.start, v.end)
 	}
+}
+
+// isKeyMaterial reports whether a value that is named just "key" is a cipher's, and not that of a map or a list item.
+func (p *pass) isKeyMaterial(v literal) bool {
+	value := bytes.TrimRight(p.text[v.start:v.end], "=")
+	return v.quoted && byteAt(p.text, backward(p.text, v.start-1, 1, isBlank)-1) == '=' &&
+		len(value) >= 32 && len(value) <= 88 && all(value, isBase64) && !all(value, isHex)
 }
 
 // isSelfIssued reports whether name is that of a value which an application makes up for itself.
@@ -147,11 +169,15 @@ func isPublic(value []byte) bool {
 // Lists of the words in names.
 const (
 	// These may follow the word that counts: "secret_key_base", "TOKEN_PROD".
-	trailingWords = " base value val str string text plain raw hex b base64 prod production live dev staging old new default phrase data "
+	trailingWords = " base value values val str string text plain raw hex b base64 prod production live dev staging old new default phrase data "
 	publicWords   = " public pub publishable site cache page next continuation cursor sync csrf xsrf idempotency partition sort primary foreign" +
 		" routing object row translation i18n storage host fingerprint gpg pgp search anon test fake mock dummy example sample invalid "
 	keyKinds = " api access app application auth client consumer master encryption encrypt crypt cipher signing sign license licence account" +
 		" shared subscription session service admin hmac jwt aes nonce deploy write server developer webhook preshared "
+	// These name something about a secret: "secret_id", "TOKEN_ALPHABET".
+	aboutSecrets = " id uid uuid guid name url uri endpoint path file dir arn ref version hash hashed digest sha checksum fingerprint thumbprint prefix suffix" +
+		" type header pattern regex regexp re format char charset character alphabet address addr contract mint program abi account hint label" +
+		" error message field param class selector icon image logo signature encrypted enc identifier oid slug template "
 	passEndings = " pass dbpass userpass adminpass rootpass ftppass sshpass smtppass mailpass storepass keypass requirepass bindpass pw dbpw rootpw bindpw "
 	passKinds   = " first second next last one single multi render shadow compiler low high band by should must will can all tests "
 )
@@ -188,10 +214,21 @@ func meaningOf(name []byte) meaning {
 	case endsWith("token", "credential", "credentials"), listed(" auth authorization masterauth creds salt pat ", last),
 		last == "key" && listed(keyKinds, before):
 		return namesToken
-	case last == "key" && before != "":
+	case last == "key", isQualifiedSecret(words):
 		return namesKey
 	}
 	return ordinary
+}
+
+// isQualifiedSecret reports whether a name says first what it holds and then whose it is, as API_KEY_STRIPE does.
+func isQualifiedSecret(words []string) bool {
+	at := slices.IndexFunc(words, func(w string) bool { return listed(" secret token password key apikey ", w) })
+	if at < 0 || at > 0 && listed(publicWords, words[at-1]) || words[at] == "key" && (at == 0 || !listed(keyKinds, words[at-1])) {
+		return false
+	}
+	return !slices.ContainsFunc(words[at+1:], func(w string) bool {
+		return listed(aboutSecrets, w) || listed(aboutSecrets, strings.TrimSuffix(w, "s"))
+	})
 }
 
 // splitName returns the words of an identifier in lower case, without digits.

@@ -111,7 +111,7 @@ func standsAt(text []byte, i int, word string) bool {
 func mentions(text []byte, words ...string) bool {
 	for _, word := range words {
 		for i := range len(text) - len(word) + 1 {
-			if standsAt(text, i, word) {
+			if (word == "" || text[i]|0x20 == word[0]|0x20) && standsAt(text, i, word) {
 				return true
 			}
 		}
@@ -148,7 +148,9 @@ const maxLine = 4 << 10
 // lineAround returns the line, without its ending, that holds text[i].
 func lineAround(text []byte, i int) (start, end int) {
 	start, end = max(i-maxLine, 0), min(i+maxLine, len(text))
-	start += bytes.LastIndexByte(text[start:i], '\n') + 1
+	if bytes.IndexByte(text[start:i], '\n') >= 0 { // much the faster way to find that there is none
+		start += bytes.LastIndexByte(text[start:i], '\n') + 1
+	}
 	if n := bytes.IndexByte(text[i:end], '\n'); n >= 0 {
 		end = i + n
 	}

@@ -36,6 +36,20 @@ func samples() []sample {
 		{"logo.png", "\x89PNG\x00\x00npm_«a36»\x00\x01", "npm-access-token"},
 		{".env", "\x00\nAPI_TOKEN=«a32»\n", "assigned-secret"},
 
+		{"a.py", `Bot("7«d9»:AA«a32»-")`, "telegram-bot-token"},
+		{"a.py", `Client("tskey-api-«a17»-«a33»")`, "tailscale-key"},
+		{"a.py", `Client("dp.st.prd.«a43»")`, "doppler-token"},
+		{"a.py", `Client("sqa_«h40»")`, "sonarqube-token"},
+		{"a.py", `Client("«h32»-us14")`, "mailchimp-key"},
+		{"a.py", `Client("secret_«a43»")`, "notion-secret"},
+		{"a.py", `Client("cloudinary://«d15»:«a27»@shop")`, "cloudinary-url"},
+		{"a.py", `Client("AIza«a35»")`, "gcp-api-key"},
+		{"app/google-services.json", `{"current_key": "AIza«a35»"}`, "gcp-api-key?"},
+		{"a.js", `init({ apiKey: "AIza«a35»", authDomain: "shop.io" })`, "gcp-api-key?"},
+
+		{"A.java", `load("MIIEvQIBADANBgkqhkiG9w0BAQEFAASC«a200»")`, "bare-private-key?"},
+		{"A.java", "/**\n * " + strings.ReplaceAll(begin+"\n«a64»\n"+finish, "\n", "\n * "), "private-key?"},
+		{"notes.txt", begin + "\n«k»\n" + finish, "private-key"},
 		{"id_rsa", begin + "\n«k»\n" + finish, "private-key"},
 		{"cut.pem", begin + "\n«k»\n", "private-key"},
 		{"old.pem", begin + "\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,«h32»\n\n«k»\n" + finish, "private-key"},
@@ -59,6 +73,7 @@ func samples() []sample {
 
 		{"a.py", `url = "postgres://app:«p»@db.corp.io/app"`, "url-password"},
 		{"a.py", `url = "postgres://app:«p»@localhost/app"`, "url-password?"},
+		{"README.md", `postgres://app:«p»@db.corp.io/app`, "url-password?"},
 		{"a.go", `dsn := "app:«a20»@tcp(db:3306)/app"`, "url-password"},
 		{"A.cs", `c = "Server=db;User Id=sa;Password=«p»;";`, "password?"},
 		{"a.sh", `curl -H "Authorization: Bearer «a40»" $URL`, "authorization"},
@@ -88,6 +103,12 @@ func samples() []sample {
 		{"export.csv", "name,url,username,password\nbank,https://bank.io,me,«p»\n", "credential-file?"},
 		{"a.js", `const mapsKey = "«a32»"`, "assigned-secret?"},
 		{"app.yml", "password:\u00a0«p»", "password?"},
+		{"a.py", `API_KEY_MAPS = "«a32»"`, "assigned-secret?"},
+		{"a.py", `key = "«a32»"`, "assigned-secret?"},
+		{"a.py", `env.str("SECRET_KEY", default="«a32»")`, "assigned-secret?"},
+		{"a.bat", `setx "API_TOKEN" "«a32»"`, "assigned-secret?"},
+		{"a.xml", "<key>Password</key>\n<value>«p»</value>", "password?"},
+		{"app.yml", "# password: «p»", "password?"},
 		{"redis.conf", "requirepass «p»", "password?"},
 
 		{"a.yml", "blob: " + encode(fill("«g»")), "github-pat"},
@@ -161,11 +182,30 @@ func TestStaysQuiet(t *testing.T) {
 		{"a_test.go", `login("me", "«p»"); password := "«p»"`},
 		{"package-lock.json", `"js-tokens": "^4.0.0", "integrity": "sha512-«a86»=="`},
 		{"a.sh", "mkdir -p out2/dir; docker run -u 1000:1000 -p 8080:80 app; git clone ssh://git@host.io/a"},
+		{"secrets.ejson", `{"client_secret": "EJ[1:«a43»=:«a32»:«a50»]"}`},
+		{"sealed.yml", "kind: SealedSecret\nspec:\n  encryptedData:\n    client_secret: AgB«a700»"},
+		{"a.kt", `val userAndPassword = "$username:$password"; val field = if (a) b ? "passcode" : "recoveryCode"`},
+		{"a.py", `SECRET_ID_MAIN = "«a32»"; TOKEN_ALPHABET = "«a40»"; key = "«h40»"`},
+		{"a_test.py", `parse("http://foo:pass1%40bar%3Apass2@baz/path")`},
+		{"a.sh", "git clone https://$TOKEN:x-oauth-basic@github.com/a/b; docker build --secret id=BUNDLE__DEV ."},
+		{"values.yaml", "# password: «w»"},
+		{"chart/ci/db-values.yaml", "password: «p»"},
+		{"chart/_helpers.tpl", "{{- $password := index .Values.users $user }}"},
+		{"nsswitch.conf", "passwd: compat"},
 		{"ca.der", "\x30\x82\x03\x01\x30\x82\x02«a80»"},
 		{"id_rsa.pub", "ssh-rsa «a200» me@host"},
 	} {
 		if findings := scanFile(t, c[0], fill(c[1])); len(findings) > 0 {
 			t.Errorf("%s: %q gives %s", c[0], fill(c[1]), names(findings))
+		}
+	}
+}
+
+func TestRepetitionHidesNothing(t *testing.T) {
+	for _, unit := range []string{"glpat-", "twitter", ";pwd=", "pwd:-", "pbkdf2_sha", " -p"} {
+		filler := strings.Repeat(unit, 2000)
+		if got := names(scanFile(t, "a.conf", filler+fill(" glpat-«a20» ")+filler)); !strings.Contains(got, "gitlab-pat") {
+			t.Errorf("amid %q: %q", unit, got)
 		}
 	}
 }

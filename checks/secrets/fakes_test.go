@@ -39,7 +39,7 @@ func encode(s string) string { return base64.StdEncoding.EncodeToString([]byte(s
 var slots = regexp.MustCompile(`«(\w)(\d*)»`)
 
 // fill puts made-up values into a text, so that this repository holds none: «a32» is
-// 32 letters and digits, «h32» hex, «u16» base 32, «g» a GitHub token, «k» the
+// 32 letters and digits, «h32» hex, «d9» digits, «u16» base 32, «g» a GitHub token, «k» the
 // body of a key, «p» a password that a person chose, and «w» a mere word.
 func fill(template string) string {
 	return slots.ReplaceAllStringFunc(template, func(slot string) string {
@@ -50,6 +50,8 @@ func fill(template string) string {
 			return random(1, base62, n)
 		case "h":
 			return random(2, "0123456789abcdef", n)
+		case "d":
+			return random(8, "0123456789", n)
 		case "u":
 			return random(3, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", n)
 		case "g":

@@ -16,6 +16,7 @@ type fileKind struct {
 	known     bool
 	syntax    syntax
 	sample    bool // tests, documentation, examples or other people's code
+	document  bool // documentation, where a real address may have been pasted
 	throwaway bool // CI and Compose files, whose passwords are mostly those of short-lived containers
 	labels    bool // translations, where "password" is followed by its name in some language
 }
@@ -39,7 +40,8 @@ func (f *fileKind) resolve() *fileKind {
 	}
 	f.known = true
 	role := source.Settings{}.WrittenRole(f.path)
-	f.sample = role == source.RoleTest || role == source.RoleDocs && !f.isPasswordNote() || source.VendorRoot(f.path) != ""
+	f.document = role == source.RoleDocs && !f.isNote()
+	f.sample = role == source.RoleTest || f.document || source.VendorRoot(f.path) != "" || f.isChartTest()
 	f.throwaway = role == source.RoleCI || strings.Contains(f.name, "compose")
 	for word := range strings.FieldsFuncSeq(strings.ToLower(f.path), func(r rune) bool { return strings.ContainsRune("/._-", r) }) {
 		f.sample = f.sample || listed(sampleWords, word) || strings.HasPrefix(word, "test") && word != "testnet" || strings.HasPrefix(word, "e2e")
@@ -69,6 +71,17 @@ const (
 
 // illustrative reports whether made-up secrets are usual in the file.
 func (f *fileKind) illustrative() bool { return f.resolve().sample }
+
+// isNote reports whether the file is a loose text file, such as notes.txt, rather than a page of a manual.
+func (f *fileKind) isNote() bool {
+	return f.isPasswordNote() ||
+		path.Ext(f.name) == ".txt" && !mentions([]byte(f.path), "doc", "readme", "change", "news", "history", "manual", "help", "guide", "llms")
+}
+
+// isChartTest reports whether the file holds the values that a Helm chart is tested with.
+func (f *fileKind) isChartTest() bool {
+	return strings.HasSuffix(f.name, "-values.yaml") && path.Base(path.Dir(f.path)) == "ci"
+}
 
 func (f *fileKind) isPasswordNote() bool {
 	return path.Ext(f.name) == ".txt" && mentions([]byte(f.name), "pass", "secret", "cred", "token", "key")

@@ -47,7 +47,9 @@ func (p *pass) privateKey(at int, keyword string) {
 		return
 	}
 	// A key among tests or examples was usually made for them. A service account's never is.
-	h.grade = gradeIf(!p.file.illustrative() || bytes.Contains(around(text, h.end, h.end+300), []byte(".iam.gserviceaccount.com")))
+	line, _ := lineAround(text, at)
+	inDocComment := p.file.resolve().syntax == code && standsAt(text, p.skipBlanks(line), "* ")
+	h.grade = gradeIf(!p.file.illustrative() && !inDocComment || bytes.Contains(around(text, h.end, h.end+300), []byte(".iam.gserviceaccount.com")))
 	h.match = [2]int{at, h.end}
 	p.hits = append(p.hits, h)
 }

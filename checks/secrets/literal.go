@@ -12,7 +12,10 @@ type literal struct {
 	embedded   bool // a field of a connection string
 }
 
-const maxValue = 4 << 10
+const (
+	maxValue    = 4 << 10
+	maxPassword = 256
+)
 
 // skipBlanks also skips the no-break space that comes with text pasted from a page.
 func (p *pass) skipBlanks(i int) int {
@@ -42,21 +45,25 @@ func (p *pass) valueAfter(start, end int) (literal, bool) {
 		if stop := forward(text, next+1, maxValue, func(c byte) bool { return isWord(c) && c != ';' && c != '<' }); stop > next+1 {
 			return literal{start: next + 1, end: stop, embedded: !bytes.ContainsAny(text[next:stop], "(),")}, true
 		}
-		return p.literalAt(next + 1)
+		return p.quotedAt(next + 1)
 	case c == '=' && (before == '?' || before == '&'): // a query string
 		return literal{start: next + 1, end: forward(text, next+1, maxValue, func(c byte) bool { return isToken(c) || c == '%' })}, true
+	case c == ':' && quotedName && standsAt(text, start-3, "? "): // the arms of a conditional
 	case c == '=', c == ':', c == '?' && byteAt(text, next+1) == '=':
 		return p.valueAfterSign(next)
 	case c == '>' && before == '<', c != '>' && before == '<' && next > end:
 		return p.elementText(next)
-	case c == '<' && standsAt(text, next, "</key>"): // a property list
-		if open := forward(text, next+len("</key>"), 64, isSpace); standsAt(text, open, "<string>") {
+	case c == '<' && standsAt(text, next, "</key>"): // a property list or a map
+		if open := forward(text, next+len("</key>"), 64, isSpace); standsAt(text, open, "<string>") || standsAt(text, open, "<value>") {
 			return p.elementText(open)
 		}
 	case c == '(' && (standsAt(text, start, "set") || mentions(text[start:end], ".set", ".with")):
 		return p.quotedAt(p.skipBlanks(next + 1))
 	case quotedName && c == ',' && p.isSetterCall(start-1):
-		return p.quotedAt(p.skipBlanks(next + 1))
+		if i = p.skipBlanks(next + 1); standsAt(text, i, "default=") {
+			i += len("default=")
+		}
+		return p.quotedAt(i)
 	case quotedName && c == '>' && mentions(around(text, start-8, start), "name=", "key="):
 		return p.elementText(next)
 	case quotedName && (c == ')' || c == '|' || c == '?'), c == '|', c == '?':
@@ -65,7 +72,7 @@ func (p *pass) valueAfter(start, end int) (literal, bool) {
 		return p.pairedValue(start, next)
 	case quotedName && c == '{' && standsAt(text, start-len(`variable "`), "variable "):
 		return p.declaredDefault(start)
-	case next > end && !quotedName:
+	case next > end && !quotedName, quotedName && standsAt(text, start-len(`setx "`), "setx "):
 		return p.valueAfterSpace(start, next)
 	}
 	return literal{}, false
@@ -94,7 +101,7 @@ func (p *pass) valueAfterSign(sign int) (literal, bool) {
 			return p.quotedAt(p.skipBlanks(equals + 1))
 		}
 		if byteAt(text, i) == '-' { // a shell's default: ${PASSWORD:-x}
-			return literal{start: i + 1, end: forward(text, i+1, maxValue, func(c byte) bool { return isWord(c) && c != '}' })}, true
+			return literal{start: i + 1, end: p.wordEnd(i+1, func(c byte) bool { return isWord(c) && c != '}' })}, true
 		}
 	}
 	i = p.skipBlanks(i)
@@ -140,7 +147,7 @@ func (p *pass) valueAfterSpace(name, i int) (literal, bool) {
 	text := p.text
 	switch {
 	case standsAt(text, name, "--") && byteAt(text, i) != '-', standsAt(text, name-4, "env ") && isUpper(text[name-4]),
-		standsAt(text, name-8, "#define "):
+		standsAt(text, name-8, "#define "), mentions(around(text, name-8, name), "setx ", "setenv "):
 		return p.literalAt(i)
 	case standsAt(text, i, "string = "):
 		return p.quotedAt(i + len("string = "))
@@ -152,7 +159,7 @@ func (p *pass) valueAfterSpace(name, i int) (literal, bool) {
 		if v, found := p.quotedAt(i); found {
 			return v, true
 		}
-		return literal{start: i, end: forward(text, i, maxValue, isWord)}, true
+		return literal{start: i, end: p.wordEnd(i, isWord)}, true
 	}
 	return literal{}, false
 }
@@ -161,7 +168,7 @@ func (p *pass) valueAfterSpace(name, i int) (literal, bool) {
 func (p *pass) isSetterCall(i int) bool {
 	open := backward(p.text, i, 8, isBlank) - 1
 	return byteAt(p.text, open) == '(' &&
-		mentions(p.text[backward(p.text, open, 24, isAlnum):open], "define", "set", "put", "env", "get", "add", "header", "fetch")
+		mentions(p.text[backward(p.text, open, 24, isName):open], "define", "set", "put", "env", "get", "add", "header", "fetch")
 }
 
 // fallback reads the default of `env.PASSWORD || "x"`.
@@ -229,6 +236,16 @@ func isBetweenStrings(inside []byte) bool {
 	return len(inside) > 2 && inside[0] == inside[len(inside)-1] && strings.IndexByte("+.,", inside[0]) >= 0
 }
 
+// wordEnd finds the end of an unquoted value. Only a token is followed past the length of a password,
+// so that a long run of names and signs is not read again for each name.
+func (p *pass) wordEnd(i int, accept func(byte) bool) int {
+	end := forward(p.text, i, maxPassword+1, accept)
+	if end-i > maxPassword && all(p.text[i:end], isToken) {
+		return forward(p.text, end, maxValue, isToken)
+	}
+	return end
+}
+
 // literalAt reads the quoted string or the bare word at i.
 func (p *pass) literalAt(i int) (literal, bool) {
 	if v, found := p.quotedAt(i); found {
@@ -238,7 +255,7 @@ func (p *pass) literalAt(i int) (literal, bool) {
 	if i >= len(text) {
 		return literal{}, false
 	}
-	end := forward(text, i, maxValue, isWord)
+	end := p.wordEnd(i, isWord)
 	if n := bytes.Index(text[i:end], []byte(`\n`)); n >= 0 { // settings inside a JSON string
 		end = i + n
 	}

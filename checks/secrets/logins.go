@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"bytes"
+	"net/url"
 	"strings"
 )
 
@@ -29,6 +30,9 @@ func (p *pass) url(at int, keyword string) {
 	host := text[sign+1 : forward(text, sign+1, 255, isName)]
 	colon := bytes.IndexByte(text[start:sign], ':')
 	password := text[start+colon+1 : sign]
+	if decoded, err := url.PathUnescape(string(password)); err == nil {
+		password = []byte(decoded)
+	}
 	s, file := passwordStrength(password), p.file.resolve()
 	if colon < 0 {
 		// A token may take the user's place. That of a Sentry address is public.
@@ -43,7 +47,10 @@ func (p *pass) url(at int, keyword string) {
 	}
 	least := mixed
 	switch {
-	case file.sample, bytes.ContainsAny(password, "[]()|") && s < generated:
+	case bytes.ContainsAny(password, "[]()|") && s < generated:
+		least = generated
+	case file.document && isRemote(host) && some(password, isDigit) && len(password) >= 8:
+	case file.sample:
 		least = generated
 	case file.holdsCredentials():
 		least = stock
@@ -181,10 +188,14 @@ func (p *pass) statement(at int, keyword string) {
 
 // passwordHash reads a hash in the form of crypt(3), Apache, Django or LDAP.
 func (p *pass) passwordHash(at int, keyword string) {
-	end := forward(p.text, at+len(keyword), 256, func(c byte) bool { return isToken(c) || c == '$' || c == ',' && keyword == "$argon2" })
+	const longest = 200
+	if isAlnum(byteAt(p.text, at-1)) {
+		return
+	}
+	end := forward(p.text, at+len(keyword), longest, func(c byte) bool { return isToken(c) || c == '$' || c == ',' && keyword == "$argon2" })
 	hash := p.text[at+len(keyword) : end]
 	digest := hash[bytes.LastIndexByte(hash, '$')+1:]
-	if len(digest) >= 22 && isRandom(digest) && !isAlnum(byteAt(p.text, at-1)) && !p.file.illustrative() {
+	if len(digest) >= 22 && len(digest) < longest && isRandom(digest) && !p.file.illustrative() {
 		p.report(ruleHash, gradeIf(p.file.holdsCredentials()), at, end)
 	}
 }

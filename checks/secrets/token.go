@@ -74,7 +74,7 @@ func (p *pass) addWindow(n, at int) {
 	r := &tokenRules[n]
 	w := window{n, max(at-r.reach-margin, 0), min(at+r.reach+margin, len(p.text))}
 	i := slices.IndexFunc(p.windows, func(w window) bool { return w.rule == n })
-	if i >= 0 && w.end <= p.windows[i].end {
+	if i >= 0 && w.end <= p.windows[i].end || isRepetition(p.text[w.start:w.end]) {
 		return
 	}
 	if r.open {
@@ -93,6 +93,17 @@ func (p *pass) addWindow(n, at int) {
 	}
 	p.match(p.windows[i])
 	p.windows[i] = w
+}
+
+// isRepetition reports whether text is a few bytes over and over. That holds no token, and is what a pattern is slowest on.
+func isRepetition(text []byte) bool {
+	const longest = 15
+	for period := 1; period <= longest && 4*period < len(text); period++ {
+		if text[0] == text[period] && bytes.HasPrefix(text, text[period:]) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *pass) matchWindows() {
@@ -119,6 +130,9 @@ func (p *pass) match(w window) {
 	}
 }
 
+// entropySlack lowers the catalogue's thresholds, which some real hexadecimal tokens fall short of.
+const entropySlack = 0.92
+
 // token judges one match of rule n.
 func (p *pass) token(n, start, end int, match [2]int) {
 	r := &tokenRules[n]
@@ -127,7 +141,7 @@ func (p *pass) token(n, start, end int, match [2]int) {
 	switch {
 	case hasGitHubChecksum(h.value):
 		h.grade = confident
-	case p.insideBlob(start, end), entropy(h.value) < r.entropy, isWordy(body), isStandIn(body):
+	case p.insideBlob(start, end), entropy(h.value) < r.entropy*entropySlack, isWordy(body), isStandIn(body):
 		return // some other rule may know better what this is
 	case r.rejects(h.value), name == "jwt" && isExampleJWT(h.value):
 		h.grade = harmless
@@ -149,6 +163,8 @@ func (p *pass) isSure(r *tokenRule, h hit) bool {
 	switch {
 	case r.doubtful, bytes.Contains(around(h.value, 0, 12), []byte("_test_")):
 		return false
+	case standsAt(h.value, 0, "aiza") && p.isForClients(h):
+		return false
 	case isGitHubToken(h.value): // its checksum is wrong, as is usual for a made-up one
 		return !p.file.illustrative()
 	case r.apart && len(h.value) < 40 && h.start-h.match[0] <= 1 && !mentions(h.value, r.keywords...), r.run.length < 16 && len(h.value) < 24:
@@ -159,6 +175,12 @@ func (p *pass) isSure(r *tokenRule, h hit) bool {
 	// It is known by the vendor's name beside it, as a commit or a project id might be too.
 	name := around(p.text, backward(p.text, h.match[0], 32, isName), h.start)
 	return !p.file.illustrative() && mentions(name, "key", "token", "secret", "pass", "auth", "credential", "hook")
+}
+
+// isForClients reports whether a Google API key is one for Firebase or Maps, which ships inside an app or a page.
+func (p *pass) isForClients(h hit) bool {
+	return p.file.illustrative() || mentions([]byte(p.file.name), "google-services", "googleservice-info", "androidmanifest", "firebase") ||
+		mentions(around(p.text, h.start-120, h.start), "firebase", "maps") || mentions(around(p.text, h.end, h.end+200), "authdomain", "messagingsenderid")
 }
 
 // prefixLength is the length of the keyword that value starts with, or 0.

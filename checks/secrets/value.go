@@ -107,15 +107,20 @@ func isReference(value []byte) bool {
 	for _, prefix := range [...]string{
 		"./", "../", "~/", "env:", "env.", "env(", "file:", "vault:", "op://", "arn:", "ref+", "enc(", "enc[", "ssm:", "secret:", "secrets.",
 		"{cipher}", "encrypted:", "process.env", "os.environ", "var.", "http://", "https://", "classpath:", "projects/", "$ansible_vault", "!vault",
+		"ej[", "aqicah", "gaaaaa", "u2fsdgvkx1", // ejson, AWS KMS, Fernet, OpenSSL
 	} {
 		if standsAt(value, 0, prefix) {
 			return true
 		}
 	}
+	if len(value) > 400 && first == 'A' && value[1] == 'g' { // a sealed secret of Kubernetes
+		return true
+	}
 	if len(value) >= 32 && entropy(value) > 4.8 && !some(value, isBlank) || len(value) >= 48 && entropy(value) > 5.2 {
 		return false // a generated value may hold any punctuation
 	}
-	if first == '/' && (isWordy(value) || isPhrase(value)) {
+	if first == '/' && (isWordy(value) || isPhrase(value)) ||
+		first == '$' && (bytes.IndexByte(value[1:], '$') > 0 || last == ']') && isWordy(value) { // "$user:$password"
 		return true
 	}
 	return mentions(value, "${", "$(", "{{", "#{", "%(", "%{", "<%", "<?", "%s", "%v", "{}", "{$", "***", "...", "…", "•") ||
@@ -135,7 +140,8 @@ const (
 
 const (
 	keywordValues = " true false null nil none yes no on off undefined empty string str text bool boolean int required optional hidden" +
-		" todo tbd unset unknown disabled enabled default auto prompt ask value xxx n/a na omit include inherit read write "
+		" todo tbd unset unknown disabled enabled default auto prompt ask value xxx n/a na omit include inherit read write" +
+		" compat files x-oauth-basic x-access-token x-token-auth "
 	stockValues = " password passwd pass pwd secret admin root user guest test testing changeit postgres postgresql mysql mariadb mongo" +
 		" redis rabbitmq minio minioadmin elastic keycloak grafana android foo bar baz demo dev local docker token key abc" +
 		" mypassword mysecret mysecretpassword rootpassword supersecret hunter2 passw0rd p@ssw0rd p@ssword s3cr3t s3cret qwerty "
@@ -145,7 +151,7 @@ const (
 func passwordStrength(value []byte) strength {
 	folded := strings.ToLower(string(value))
 	switch {
-	case len(value) < 3, len(value) > 256, isReference(value), listed(keywordValues, folded), entropy(value) < 1:
+	case len(value) < 3, len(value) > maxPassword, isReference(value), listed(keywordValues, folded), entropy(value) < 1:
 		return noPassword
 	case isRandom(value) && (!some(value, isBlank) || entropy(value) > 4.8):
 		return generated
