@@ -29,15 +29,17 @@ const (
 
 // Stand-ins for what the reader of a statement sees but no word spells.
 const (
-	wordArithmetic = "«arithmetic»"
-	wordIs         = "«is»"
-	wordPipe       = "«|»"
-	wordBackticks  = "«backticks»"
-	wordPrototype  = "«__proto__»"
-	wordParent     = "«..»"
-	wordStar       = "«*»"
-	wordQuery      = "«query»"
-	wordBuiltQuery = "«query-from-text»"
+	wordArithmetic  = "«arithmetic»"
+	wordIs          = "«is»"
+	wordPipe        = "«|»"
+	wordBackticks   = "«backticks»"
+	wordPrototype   = "«__proto__»"
+	wordConstructor = "«constructor»"
+	wordControl     = "«control-character»"
+	wordParent      = "«..»"
+	wordStar        = "«*»"
+	wordQuery       = "«query»"
+	wordBuiltQuery  = "«query-from-text»"
 )
 
 var domains = []domain{
@@ -102,7 +104,7 @@ var domains = []domain{
 			dangerous accept any`,
 		strong: `encrypt, decrypt, encryption, decryption, cipher, ciphertext, hmac, bcrypt, scrypt, argon2, pbkdf2, hkdf, aes, rsa, ecdsa, ed25519, chacha20, fernet,
 			private key, secret key, signing key, key derivation, verify signature, check signature, signing serializer, constant time, compare digest,
-			timing safe, secure compare, x509, tls config, ssl context, trust manager, root cas, cert pool, secure random, urandom, random bytes`,
+			timing safe, secure compare, x509, tls config, ssl context, trust manager, root cas, cert pool, secure random, urandom, random bytes, crypto random, get random values, crypto subtle, crypto rand`,
 		weak:  "crypto, tls, ssl, certificate, cert, signature, signer, signing, salt, nonce, md5, sha1, public key",
 		hints: "verify, verifier, verification, sign, pem, hashlib",
 	},
@@ -115,17 +117,24 @@ var domains = []domain{
 			chmod, chown, umask, send file, serve file, serve static, static serve, express static, file server, send from directory, safe join, secure filename,
 			path traversal, extractall, follow symlink, 0 0 0 0, rate limit, rate limiter, open redirect, safe url, safe redirect, safe path, is subpath, is relative to, commonpath, filepath is local,
 			contain «..», include «..», part «is» «..», «..» in, start with «..», starts with «..», path start with root, path starts with root,
-			path startswith root, path starts with base, path startswith base`,
-		weak:  `redirect, proxy, upload, listen(, unlink, os remove(, symlink, loopback, absolute url, origin, serve, open(, read file(`,
-		hints: "allowed, trusted, request args, request get, req query, req params, req body, params next, getenv, environ",
+			path startswith root, path starts with base, path startswith base, startswith «..», has prefix «..», «is» «..», start with base, starts with base,
+			is private ip, is private address, is loopback, is link local, dot segment, dotfile, no follow, zip slip, set location, header location, location header`,
+		weak: `redirect, proxy, upload, listen(, unlink, os remove(, symlink, loopback, absolute url, origin, serve, open(, read file(,
+			path clean, filepath clean, clean path, normpath, normalize path, path normalize, realpath, real path, canonical path, eval symlink`,
+		hints: "allowed, trusted, request args, request get, req query, req params, req body, params next, getenv, environ, static, root",
 	},
 	{
 		name: input, subject: "input sanitising", points: 25, paths: "sanitize, sanitizer, sanitise",
 		hazards: `dangerously set inner html, autoescape false, autoescape off, escape false, sanitize false, bypass security trust, resolve entities true, noent true, ` + wordBuiltQuery,
 		strong: `sanitize, sanitise, sanitizer, sanitized, dompurify, bleach clean, xss, escape html, html escape, htmlspecialchars, escape string, escapeshellarg, shlex quote,
-			shell quote, shell escape, mark safe, html safe, ^template html(, v html, insert adjacent html, document write(, render template string, strip tags, autoescape, inner html, «|» safe, ` + wordPrototype,
-		weak:  "escape, unescape, validate, validator, decode uri, unquote, max content length, max body, max bytes",
-		hints: "input, req url, request, untrusted, payload",
+			shell quote, shell escape, mark safe, html safe, ^template html(, v html, insert adjacent html, document write(, render template string, strip tags, autoescape, inner html, «|» safe,
+			^escape(, escaper, escape attr, escape attribute, escape xml, xml escape, escape header, encode url(, crlf, unsafe link, unsafe protocol, safe protocol, allowed protocol, allowed scheme,
+			allowed tag, allowed attribute, allow prototype, set prototype of, external entity, external entities, doctype decl, allow type, deny type, permitted class, end of option,
+			transfer encoding, content disposition, host header, header host, valid header, invalid header, validate header,
+			max header, max depth, max nesting, depth limit, nesting limit, size limit, body limit, max content length, max body, max entity, max part, max redirect, max request, ` +
+			wordConstructor + "," + wordPrototype,
+		weak:  "escape, unescape, validate, validator, decode uri, unquote, max bytes, max size, has own, " + wordControl,
+		hints: "input, req url, request, untrusted, payload, header, href, multipart, chunked",
 	},
 	{
 		name: "concurrency", subject: "concurrency", points: 18,

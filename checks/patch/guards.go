@@ -73,7 +73,10 @@ func refuses(o *source.Outline, i int) bool {
 			}
 		}
 	}
-	if !o.Is(first, " if unless guard ") || o.Statements[i].BlockEnd-i > 5 || o.Is(first+1, " err ") && o.At(first+2) == "!=" {
+	if o.At(first) == "else" {
+		first++
+	}
+	if !o.Is(first, " if elif elsif unless guard ") || o.Statements[i].BlockEnd-i > 5 || o.Is(first+1, " err ") && o.At(first+2) == "!=" {
 		return false
 	}
 	for t := first; t < min(end, first+2*maxContext); t++ {
@@ -104,4 +107,35 @@ func callsCheck(o *source.Outline, i int) bool {
 	return isCall && slices.ContainsFunc(lowerWords(o.At(t)), func(word string) bool {
 		return slices.Contains([]string{"check", "verify", "validate", "require", "required", "authorize", "authenticate", "sanitize", "lock"}, word)
 	})
+}
+
+// untrusted lists what requests and documents are made of, and the bounds that are put on them.
+const untrusted = " header host hostname url uri scheme protocol origin port filename traversal cookie boundary chunk multipart" +
+	" depth nesting recursion limit max maximum bytesize overflow " + wordControl + " " + wordParent + " "
+
+// judgeAddedCheck notes a new or changed condition that refuses input, in a function that was there before.
+func (rd *reader) judgeAddedCheck(st statement) {
+	o := rd.new.Outline
+	if st.wording || !rd.file.Old.Exists() || rd.role != source.RoleSource || !refuses(o, st.index) {
+		return
+	}
+	s := o.Statements[st.index]
+	if rd.oldNames == nil {
+		rd.oldNames = rd.old.names()
+	}
+	if s.Definition == source.None || rd.oldNames[o.Definitions[s.Definition].Name] == 0 {
+		return
+	}
+	function := o.Definitions[s.Definition].Name
+	words := appendName(nil, function, word{})
+	first, end := o.Span(st.index)
+	for t := first; t < min(end, first+2*maxContext); t++ {
+		words = appendToken(words, o, t)
+	}
+	for _, w := range words {
+		if name := strings.TrimSuffix(w.text, "s"); name != "" && !w.inProse && strings.Contains(untrusted, " "+name+" ") {
+			rd.add(rd.domain(input), weightStrong, st.line, false, "changes what is refused ("+strings.Trim(name, "«»")+")"+inFunction(function))
+			return
+		}
+	}
 }

@@ -46,6 +46,7 @@ type reader struct {
 	headers map[*source.Statement][]hit
 
 	names     map[string]int  // of the definitions in the new file
+	oldNames  map[string]int  // and in the old one
 	addedKeys map[string]bool // the new statements
 }
 
@@ -65,12 +66,14 @@ func (v *vocabulary) read(r *revision, settings Settings) reading {
 	rd.measure(removed, added)
 	before, after := countTerms(removed), countTerms(added)
 	for _, s := range added {
+		rd.judgeAddedCheck(s)
 		rd.judge(&r.new, s, before)
 	}
 	for _, s := range removed {
 		rd.judgeRemovedCheck(s, before, after)
 		rd.judge(&r.old, s, before)
 	}
+	rd.judgePatterns(removed)
 	if r.role == source.RoleConfig {
 		rd.signals = slices.DeleteFunc(rd.signals, func(s signal) bool { return s.weight < weightHazard || s.Removed })
 		rd.size = 0
@@ -148,7 +151,11 @@ func (rd *reader) judge(s *side, st statement, before map[*term]int) {
 		return
 	}
 	near, function := rd.around(s, st)
-	evidence := distinct(slices.Concat(st.hits, near, rd.ofPath))
+	evidence := slices.Concat(near, rd.ofPath)
+	if !st.table { // a long table holds any two words by chance
+		evidence = append(evidence, st.hits...)
+	}
+	evidence = distinct(evidence)
 	note := func(h hit, weight, line int, format string) {
 		if key := (signalKey{h.term, weight}); !rd.seen[key] {
 			rd.seen[key] = true

@@ -12,8 +12,12 @@ type statement struct {
 	index, line, size int
 	token             int // the first that changed
 	hits              []hit
+	table             bool // it is many rows of nothing but values
 	wording           bool // only a sentence in it changed
 }
+
+// tableRows is the number of changed lines from which a statement can be a table of data.
+const tableRows = 40
 
 // isInert reports whether the file holds only styles or declarations of types, which do nothing.
 func (rd *reader) isInert() bool {
@@ -34,7 +38,7 @@ func (rd *reader) statements(s *side) []statement {
 		}
 		// Of a long statement, read the changed lines; of one that a comment marker switched, all.
 		all := !slices.Contains(s.lines[s.Line(st.First):s.EndLine(st.End-1)+1], true)
-		changed, last := statement{index: i}, 0
+		changed, last, names := statement{index: i}, 0, 0
 		rd.words = rd.words[:0]
 		for t := st.First; t < st.End; t++ {
 			lines := s.lines[s.Line(t) : s.EndLine(t)+1]
@@ -50,7 +54,13 @@ func (rd *reader) statements(s *side) []statement {
 			if s.Line(t) > last && s.KindAt(t) != source.Symbol {
 				changed.size, last = changed.size+1, s.Line(t)
 			}
+			if s.KindAt(t) == source.Word {
+				names++
+			}
 			rd.words = appendToken(rd.words, s.Outline, t)
+		}
+		if changed.table = changed.size >= tableRows && 4*names < changed.size; changed.table {
+			changed.size /= 4
 		}
 		if changed.line == 0 { // only a comment inside it differs, on a line of its own
 			changed.line, changed.token = s.Line(st.First), st.First

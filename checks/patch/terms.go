@@ -210,6 +210,12 @@ func appendString(words []word, o *source.Outline, i int) []word {
 	if text == ".." || text == "../" {
 		return append(words, word{text: wordParent, line: line})
 	}
+	if isAboutControls(o, i, text) {
+		words = append(words, word{text: wordControl, line: line})
+	}
+	if text == "constructor" || text == "prototype" {
+		return append(words, word{text: wordConstructor, line: line})
+	}
 	if text == "*" {
 		return append(words, word{text: wordStar, line: line})
 	}
@@ -238,6 +244,19 @@ func appendString(words []word, o *source.Outline, i int) []word {
 		line++
 	}
 	return append(words, word{})
+}
+
+// isAboutControls reports whether the string at i is a carriage return or a NUL alone, or a pattern with a class of control characters.
+func isAboutControls(o *source.Outline, i int, text string) bool {
+	switch text {
+	case `\r`, `\r\n`, `\0`, `\x00`:
+		return true
+	}
+	class := strings.IndexByte(text, '[')
+	if class < 0 || isProse(o, i) && text[0] != '/' && len(text) > 40 {
+		return false
+	}
+	return slices.ContainsFunc([]string{`\x00`, `\u0000`, `\x20`, `\r\n`, `\n\r`}, func(c string) bool { return strings.Contains(text[class:], c) })
 }
 
 func isQuery(text string) bool {
