@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/ownproof/ownproof/internal/text"
 )
@@ -99,10 +100,13 @@ func (f *File) readEdit() (*Edit, error) {
 		text.IsBinary(oldText) && !f.New.Exists() {
 		return &Edit{Binary: true}, nil
 	}
-	edit := Diff(string(oldText), string(newText))
+	edit := Diff(frozen(oldText), frozen(newText))
 	edit.verbatim = string(before) == edit.OldText && string(after) == edit.NewText
 	return edit, nil
 }
+
+// frozen gives bytes that nobody will write to again as a string, without a copy.
+func frozen(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
 func (f *File) readBoth() (before, after []byte, err error) {
 	if before, err = ReadRaw(f.base, f.Old, MaxEditSize); err != nil {

@@ -29,10 +29,14 @@ type Hunk struct {
 func Diff(oldText, newText string) *Edit {
 	e := &Edit{
 		OldText: oldText, NewText: newText, verbatim: true,
-		Old: slices.Collect(strings.Lines(oldText)), New: slices.Collect(strings.Lines(newText)),
+		Old: splitLines(oldText), New: splitLines(newText),
 	}
 	e.compare(Hunk{OldEnd: len(e.Old), NewEnd: len(e.New)}, 0)
 	return e
+}
+
+func splitLines(s string) []string {
+	return slices.AppendSeq(make([]string, 0, strings.Count(s, "\n")+1), strings.Lines(s))
 }
 
 // Past these bounds a stretch is reported as replaced whole, which keeps the time linear.
