@@ -79,8 +79,7 @@ type Scan struct {
 	Files   int            `json:"files"`
 	Commits int            `json:"commits"`
 	checks.Result
-	Suppressed   []checks.Finding      `json:"suppressed,omitempty"`
-	Capabilities checks.CapabilityDiff `json:"-"`
+	Suppressed []checks.Finding `json:"suppressed,omitempty"`
 }
 
 // ScanChange applies the scan rules, as pre-commit and `scan` do.
@@ -96,7 +95,7 @@ func ScanChange(change *checks.Change, rules *Rules) (*Scan, error) {
 		return nil, err
 	}
 	s.finish(change)
-	out := &Scan{Files: len(change.Files), Commits: len(change.Commits), Result: s.Result, Capabilities: s.capabilities}
+	out := &Scan{Files: len(change.Files), Commits: len(change.Commits), Result: s.Result}
 	if out.Findings, out.Suppressed, err = rules.decide(s.Findings, checks.Info); err != nil {
 		return nil, err
 	}

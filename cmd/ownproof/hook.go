@@ -56,7 +56,6 @@ func preCommit(ctx context.Context, env *cli.Env, _ []string) (cli.Reply, error)
 			p.Scan(scan.Verdict, scan.Result, len(scan.Suppressed), "ownproof stopped the commit")
 		case scan.Verdict != checks.Pass:
 			p.Scan(scan.Verdict, scan.Result, len(scan.Suppressed), "ownproof let the commit through")
-			p.Capabilities(scan.Capabilities)
 		}
 	}).WithExit(hookExit(scan.Verdict, stopped)), nil
 }

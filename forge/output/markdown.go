@@ -62,13 +62,16 @@ func (o Outcome) Markdown() string {
 }
 
 func (p *page) facts(r *checks.Report) {
-	powers := slices.Concat(r.Capabilities.Added, r.Capabilities.Widened)
+	powers := render.Distinct(slices.Concat(r.Capabilities.Added, r.Capabilities.Widened))
 	slices.SortStableFunc(powers, func(a, b checks.CapabilityChange) int { return cmp.Compare(danger(b), danger(a)) })
 	if len(powers) == 0 {
 		p.linef("- **Newly allows:** nothing")
 	} else {
 		p.linef("- **Newly allows:**")
 		p.nested(len(powers), func(i int) string { return prose(powers[i].Summary) })
+	}
+	if undeclared := render.Undeclared(r.Observed); undeclared != "" {
+		p.linef("- **Used but never declared:** %s", prose(undeclared))
 	}
 	risk := string(r.Risk.Level)
 	if r.Risk.Level.AtLeast(checks.Medium) && len(r.Risk.Reasons) > 0 {

@@ -122,3 +122,14 @@ func TestGitLabKeepsEveryFinding(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSummarySaysEachPowerOnce(t *testing.T) {
+	grant := checks.CapabilityChange{Summary: "may now start a server"}
+	page := output.Outcome{Verdict: checks.Pass, Report: &checks.Report{
+		Capabilities: checks.CapabilityDiff{Added: []checks.CapabilityChange{grant, {Summary: "may now fetch"}, grant}},
+		Observed:     []checks.Capability{{Kind: checks.CloudMutate, Undeclared: true}, {Kind: checks.GitRead}},
+	}}.Markdown()
+	if strings.Count(page, grant.Summary) != 1 || !strings.Contains(page, "cloud.mutate") || strings.Contains(page, "git.read") {
+		t.Error(page)
+	}
+}

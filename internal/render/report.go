@@ -120,10 +120,23 @@ func (p *Printer) Capabilities(diff checks.CapabilityDiff) {
 		label   string
 		changes []checks.CapabilityChange
 	}{{"newly allows", diff.Added}, {"widens", diff.Widened}, {"narrows", diff.Narrowed}, {"takes away", diff.Removed}} {
-		// What is inferred from a grant shares its summary.
-		changes := slices.CompactFunc(slices.Clone(group.changes), func(a, b checks.CapabilityChange) bool { return a.Summary == b.Summary })
+		changes := Distinct(group.changes)
 		p.Folded(len(changes), 8, rowIndent, func(i int) { p.Row(firstOnly(group.label, i), changes[i].Summary) })
 	}
+}
+
+// Distinct keeps one change for each summary: what is inferred from a grant shares the grant's.
+func Distinct(changes []checks.CapabilityChange) []checks.CapabilityChange {
+	var distinct []checks.CapabilityChange
+	at := map[string]int{}
+	for _, change := range changes {
+		if i, seen := at[change.Summary]; seen {
+			distinct[i].Dangerous = distinct[i].Dangerous || change.Dangerous
+		} else {
+			at[change.Summary], distinct = len(distinct), append(distinct, change)
+		}
+	}
+	return distinct
 }
 
 // Undeclared names the capabilities that were used although no agent's settings account for them.
