@@ -194,7 +194,7 @@ func testHookPlaces(t *testing.T, start func(*testing.T) *repo) {
 			if status := r.git("status", "--porcelain", "--ignored"); status != "" {
 				t.Errorf("uninstall left %s", status)
 			}
-			r.ownproof("doctor").exits(2).says("pre-push does not run Ownproof", "ownproof init")
+			r.ownproof("doctor").exits(2).says("not run by pre-commit, pre-merge-commit, pre-push", "ownproof init")
 		})
 	}
 }
@@ -299,7 +299,7 @@ func TestDoctorSeesAnOverwrittenHook(t *testing.T) {
 	r := newRepo(t)
 	r.ownproof("init").exits(0)
 	recorders(t, hookPlaces()["default"](r))
-	r.ownproof("doctor").exits(2).says("pre-commit does not run Ownproof", "pre-push does not").omits("pre-merge-commit does not")
+	r.ownproof("doctor").exits(2).says("Ownproof is not run by pre-commit", "pre-push does not").omits("pre-merge-commit does not")
 	r.ownproof("init").exits(0)
 	r.hooksAreOn()
 	r.runsRecorders("notes")

@@ -10,6 +10,7 @@ import (
 	"github.com/ownproof/ownproof/checks/supply/npm"
 	"github.com/ownproof/ownproof/checks/supply/python"
 	"github.com/ownproof/ownproof/checks/supply/reference"
+	"github.com/ownproof/ownproof/internal/skill"
 )
 
 // oneFile is a tree whose full listing has only one file, so that discovery costs no more than that.
@@ -137,4 +138,14 @@ func downloaded(d agents.Download) component.Component {
 		r.Name = strings.TrimSuffix(path.Base(r.Source.URL), ".git")
 	}
 	return r.Component(component.NPM)
+}
+
+// installsOwnSkill reports whether a file becomes the skill that `agents install` writes, which comes from no one else.
+func (c *checker) installsOwnSkill(p pair) bool {
+	f := c.change.File(p.after.Path)
+	if f == nil || path.Base(f.Path) != "SKILL.md" {
+		return false
+	}
+	edit, err := f.Edit()
+	return err == nil && skill.Is(edit.NewText)
 }

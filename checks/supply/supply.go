@@ -49,7 +49,7 @@ func Check(change *checks.Change) (checks.DependencyDiff, checks.Result, error) 
 	var moves moves
 	for _, p := range c.compared {
 		c.checkComponents(p)
-		if !c.fresh {
+		if !c.fresh && !c.installsOwnSkill(p) {
 			moves.add(p.before.Components, p.after.Components)
 		}
 	}

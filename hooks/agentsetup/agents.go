@@ -3,31 +3,11 @@
 package agentsetup
 
 import (
-	_ "embed"
 	"slices"
 	"strings"
 
 	"github.com/ownproof/ownproof/checks"
 )
-
-// skillText is the one source of the skill, the standing rule and the plugins.
-//
-//go:embed skill.md
-var skillText string
-
-// skill splits the source into its front matter and its body.
-func skill() (front, body string) {
-	source := strings.ReplaceAll(skillText, "\r\n", "\n") // as a Windows checkout has it
-	front, body, _ = strings.Cut(source, "---\n\n")
-	return front + "---\n", body
-}
-
-// rule is the skill's opening paragraph, which agents keep in context at all times.
-func rule() string {
-	_, body := skill()
-	opening, _, _ := strings.Cut(body, "\n## ")
-	return "#" + opening + "The `ownproof` skill has the steps.\n"
-}
 
 // Agent says where one coding agent reads its instructions.
 type Agent struct {
@@ -78,9 +58,6 @@ var agents = []Agent{
 	},
 }
 
-// outranked lists the files that some agent stops reading once there is an AGENTS.md.
-var outranked = []string{claudeRules, ".cursorrules", "GEMINI.md"}
-
 // Names lists the agents that can be set up.
 func Names() []string {
 	names := make([]string, len(agents))
@@ -99,7 +76,7 @@ func Select(list string) ([]Agent, error) {
 		if at >= 0 {
 			name = agents[at].Name
 		} else if name != "all" {
-			return nil, checks.Failf(checks.Invalid, "Use all, or any of "+strings.Join(Names(), ",")+".", "unknown agent %q", name)
+			return nil, checks.Failf(checks.Invalid, "use all, or any of "+strings.Join(Names(), ","), "unknown agent %q", name)
 		}
 		wanted[name] = true
 	}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/ownproof/ownproof/checks/checkstest"
 	"github.com/ownproof/ownproof/internal/doc"
+
+	"github.com/ownproof/ownproof/internal/skill"
 )
 
 var update = flag.Bool("update", false, "write the plugins and marketplaces from skill.md")
@@ -21,7 +23,7 @@ const (
 
 // TestPlugins keeps the published manifests and skill equal to what skill.md gives.
 func TestPlugins(t *testing.T) {
-	front, body := skill()
+	front, body := skill.Parts()
 	source, err := doc.FrontMatter([]byte(front))
 	must(t, err)
 	name, description := source.Front.Get("name").Text(), source.Front.Get("description").Text()

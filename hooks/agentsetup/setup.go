@@ -2,13 +2,12 @@ package agentsetup
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/hooks/agenthook"
 	"github.com/ownproof/ownproof/internal/doc"
+	"github.com/ownproof/ownproof/internal/skill"
 	"github.com/ownproof/ownproof/internal/text"
 )
 
@@ -60,7 +59,7 @@ func Uninstall(root string, agents []Agent) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	skillFront, _ := skill()
+	skillFront, _ := skill.Parts()
 	for _, agent := range agents {
 		renamed, err := p.instructionFiles(agent)
 		if err != nil {
@@ -87,13 +86,13 @@ func planInstall(root string, agents []Agent) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	skillFront, skillBody := skill()
+	skillFront, skillBody := skill.Parts()
 	for _, agent := range agents {
 		rules, err := p.rulesFile(agent)
 		if err != nil {
 			return nil, err
 		}
-		pointers, err := p.pointers(rules)
+		rule, err := p.ruleFor(rules)
 		if err != nil {
 			return nil, err
 		}
@@ -101,7 +100,7 @@ func planInstall(root string, agents []Agent) (*plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		err = cmp.Or(rules.addBlock(agent.Name, agent.front, pointers+rule()),
+		err = cmp.Or(rules.addBlock(agent.Name, agent.front, rule),
 			skillFile.addBlock(agent.Name, skillFront, skillBody), p.rewire(agent, true))
 		if err != nil {
 			return nil, err
@@ -180,27 +179,4 @@ func (p *plan) rulesFile(agent Agent) (*edit, error) {
 		return p.open(files[0])
 	}
 	return p.open(agent.creates)
-}
-
-// pointers leads agents from an AGENTS.md that we create to the files that they read until then.
-func (p *plan) pointers(e *edit) (string, error) {
-	if e.path != sharedRules {
-		return "", nil
-	}
-	var lines strings.Builder
-	for _, path := range outranked {
-		older, err := p.open(path)
-		if err != nil {
-			return "", err
-		}
-		olderText, err := older.document()
-		if err != nil {
-			return "", err
-		}
-		line := fmt.Sprintf("This project's instructions are in `%s`. Read that file now, and follow it: @%s\n\n", path, path)
-		if older.existed && !olderText.onlyOurs("") && (!e.existed || strings.Contains(strings.ReplaceAll(e.content, "\r", ""), line)) {
-			lines.WriteString(line)
-		}
-	}
-	return lines.String(), nil
 }

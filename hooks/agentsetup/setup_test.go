@@ -110,11 +110,40 @@ func TestInstallWritesToTheFileThatWins(t *testing.T) {
 	}
 }
 
-func TestANewAgentsFileLeadsToTheOlderOne(t *testing.T) {
-	root := tree{"CLAUDE.md": "Use tabs.\n"}.write(t)
-	for range 2 {
-		if got := run(t, Install, root, "all")["AGENTS.md"]; !strings.Contains(got, "@CLAUDE.md") || strings.Contains(got, "GEMINI.md") {
-			t.Fatalf("AGENTS.md is:\n%s", got)
+func TestANewAgentsFileCarriesWhatItHides(t *testing.T) {
+	const hidden, other = "Use tabs.", "Be brief."
+	for name, before := range map[string]tree{
+		"CLAUDE.md first":  {"CLAUDE.md": "\ufeff" + hidden + "\r\n", ".cursorrules": other, "GEMINI.md": other},
+		".cursorrules":     {".cursorrules": hidden, "GEMINI.md": other},
+		"GEMINI.md":        {"GEMINI.md": hidden + "\n"},
+		"a link":           {"CLAUDE.md": "-> docs/ai.md", "docs/ai.md": hidden},
+		"Codex's fallback": {codexSettings: `project_doc_fallback_filenames = ["NONE.md", "TEAM.md"]`, "TEAM.md": hidden},
+	} {
+		root := before.write(t)
+		installed := run(t, Install, root, "all")
+		if got := installed[sharedRules]; strings.Count(got, hidden) != 1 || strings.Contains(got, other) || strings.Count(got, "## Ownproof") != 1 {
+			t.Errorf("%s: AGENTS.md is:\n%s", name, got)
+		}
+		must(t, Verify(root, agents))
+		if after := run(t, Uninstall, root, "all"); !maps.Equal(after, before) {
+			t.Errorf("%s: uninstall left %q", name, after)
+		}
+	}
+	if got := run(t, Install, tree{"CLAUDE.md": hidden, sharedRules: other}.write(t), "all")[sharedRules]; strings.Contains(got, hidden) {
+		t.Errorf("the user's own AGENTS.md got a copy:\n%s", got)
+	}
+}
+
+func TestAnOldCopyIsNoticedAndRenewed(t *testing.T) {
+	root := tree{claudeRules: "Use tabs.\n"}.write(t)
+	run(t, Install, root, "codex")
+	must(t, os.WriteFile(filepath.Join(root, claudeRules), []byte("Use spaces.\n"), 0o644))
+	for _, want := range []bool{true, false} {
+		if stale, err := Stale(root); err != nil || stale != want {
+			t.Errorf("stale is %v, %v; want %v", stale, err, want)
+		}
+		if got := run(t, Install, root, "codex")[sharedRules]; !strings.Contains(got, "Use spaces.") || strings.Contains(got, "Use tabs.") {
+			t.Errorf("AGENTS.md is:\n%s", got)
 		}
 	}
 }

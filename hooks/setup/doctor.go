@@ -6,8 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/hooks/agentsetup"
 	"github.com/ownproof/ownproof/hooks/githook"
 	"github.com/ownproof/ownproof/hooks/local"
 	"github.com/ownproof/ownproof/internal/config"
@@ -59,6 +61,7 @@ func Diagnose(_ context.Context, m *local.Machine) []Diagnosis {
 		d.ok("git", "%d.%d", version/100, version%100)
 	}
 	d.hooks()
+	d.agents()
 	if target, err := m.NamedTarget(gate.Request{}, git.Commit{}); !d.failed("target", err) {
 		d.ok("target", "%s", target.Name)
 		d.rules(target)
@@ -76,14 +79,30 @@ func (d *doctor) hooks() {
 	if d.failed("hooks", err) {
 		return
 	}
+	var names []string
 	for _, name := range inactive {
-		d.warn("hooks", string(name)+" does not run Ownproof", "ownproof init")
+		names = append(names, string(name))
 	}
-	if len(inactive) == 0 {
+	if len(names) > 0 {
+		d.warn("hooks", "Ownproof is not run by "+strings.Join(names, ", "), "ownproof init")
+	} else {
 		d.ok("hooks", "pre-commit, pre-merge-commit and pre-push run Ownproof")
 	}
 	if _, err := exec.LookPath("ownproof"); err != nil {
 		d.warn("program", "ownproof is not on PATH, so hooks and agents may not find it", "add its folder to PATH")
+	}
+}
+
+func (d *doctor) agents() {
+	root, err := d.Repo.Root()
+	if err != nil {
+		return // a bare repository has no instructions
+	}
+	if stale, err := agentsetup.Stale(root); err != nil {
+		_, hint := checks.Classify(err)
+		d.warn("agents", err.Error(), hint)
+	} else if stale {
+		d.warn("agents", "Ownproof's part of AGENTS.md is out of date", "ownproof agents install --agents codex")
 	}
 }
 
@@ -93,7 +112,12 @@ func (d *doctor) rules(target gate.Target) {
 	case d.failed("rules", err):
 		return
 	case !rules.Adopted:
-		d.warn("rules", target.Name+" has no .ownproof folder, so the defaults apply", "run `ownproof init`, then commit and merge .ownproof")
+		fix := "commit and merge .ownproof"
+		root, _ := d.Repo.Root()
+		if written, _ := config.ReadFile(root, config.Path); written == nil {
+			fix = "run `ownproof init`, then " + fix
+		}
+		d.warn("rules", target.Name+" has no .ownproof folder, so the defaults apply", fix)
 		return
 	}
 	d.ok("rules", "read from %s (policy digest %s)", target.Name, rules.Digest().Short())
