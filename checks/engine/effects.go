@@ -41,7 +41,39 @@ func (r *Rules) decide(findings []checks.Finding, risk checks.Severity) (kept, s
 		}
 		kept = append(kept, f)
 	}
-	return kept, suppressed, nil
+	return withoutEchoes(kept, suppressed), suppressed, nil
+}
+
+// echoed names the rule that says the same as this one when both are about one line.
+func echoed(rule checks.RuleID) checks.RuleID {
+	switch rule {
+	case "OWNPROOF-TEST-018":
+		return "OWNPROOF-FLOW-007"
+	case "OWNPROOF-SUPPLY-007":
+		return "OWNPROOF-FLOW-005"
+	}
+	return ""
+}
+
+// withoutEchoes drops each finding that repeats another, unless policy takes it more gravely.
+// Suppressing the one that was shown does not bring the other out.
+func withoutEchoes(kept, suppressed []checks.Finding) []checks.Finding {
+	type said struct {
+		rule checks.RuleID
+		path string
+		line int
+	}
+	effects := map[said]checks.Effect{}
+	for _, f := range suppressed {
+		effects[said{f.Rule, f.Path, f.Line}] = f.Waiver.Was
+	}
+	for _, f := range kept {
+		effects[said{f.Rule, f.Path, f.Line}] = f.Effect
+	}
+	return slices.DeleteFunc(kept, func(f checks.Finding) bool {
+		effect, found := effects[said{echoed(f.Rule), f.Path, f.Line}]
+		return found && effect.Verdict().AtLeast(f.Effect.Verdict())
+	})
 }
 
 // suppressions returns the reasons for which the target, and the change itself, call f a false alarm.

@@ -149,6 +149,7 @@ func (c *checker) gate() error {
 		} else if !guarded {
 			f.message = "This change sets Ownproof up in CI. Later edits to that will need approval."
 			c.report(f)
+			c.result.Findings[len(c.result.Findings)-1].Fix = "" // there is nothing to mend
 			return nil
 		}
 		c.report(f)
