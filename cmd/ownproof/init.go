@@ -55,7 +55,11 @@ func printInit(p *render.Printer, done *setup.Done) {
 		p.Row("wrote", strings.Join(done.Written, ", "))
 	}
 	for _, suite := range done.Suites {
-		p.Row("suite "+suite.Name, suite.Command)
+		command := strings.TrimSpace(suite.Command)
+		if strings.Contains(command, "\n") {
+			command = "runs the script in " + config.Path
+		}
+		p.Row("suite", suite.Name+": "+command)
 	}
 	if len(done.Suites) == 0 {
 		p.Row("suites", "none found; add a [[tests.suites]] table to "+config.Path)

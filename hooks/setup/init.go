@@ -149,16 +149,29 @@ version = %d
 repository = %q # a random id that evidence names; forks share it
 `, config.Format, hex.EncodeToString(id))
 	for _, suite := range d.Suites {
-		table, err := toml.Marshal(suite)
+		table, err := suiteTable(suite)
 		if err != nil {
 			return err
 		}
-		text += "\n[[tests.suites]]\n" + string(table)
+		text += "\n[[tests.suites]]\n" + table
 	}
 	if len(d.Suites) == 0 {
 		text += "\n# [[tests.suites]]\n# name = \"unit\"\n# command = \"make test\"\n"
 	}
 	return d.create(m, root, config.Path, []byte(text))
+}
+
+// suiteTable writes a script of several lines as a literal string, which the encoder cannot, so that it needs no escapes.
+func suiteTable(suite tests.Suite) (string, error) {
+	var scripts []string
+	for i, field := range []*string{&suite.Command, &suite.Prove} {
+		if strings.Contains(*field, "\n") {
+			standIn := fmt.Sprintf("<script %d>", i)
+			scripts, *field = append(scripts, "= '"+standIn+"'", "= '''\n"+*field+"\n'''"), standIn
+		}
+	}
+	table, err := toml.Marshal(suite)
+	return strings.NewReplacer(scripts...).Replace(string(table)), err
 }
 
 // create writes one of the repository's files, and remembers its digest so that [Uninstall] can tell it is untouched.

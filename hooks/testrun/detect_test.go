@@ -41,6 +41,11 @@ func TestDetect(t *testing.T) {
 		command := ""
 		for _, suite := range settings.Suites {
 			names, command = append(names, suite.Name), suite.Command
+			for line := range strings.Lines(suite.Command + "\n" + suite.Prove) {
+				if len(line) > 100 {
+					t.Errorf("too long to read: %s", line)
+				}
+			}
 			if out, err := exec.Command("sh", "-n", "-c", suite.Command+"\n"+suite.Prove).CombinedOutput(); err != nil {
 				t.Errorf("%s: %v: %s", suite.Command, err, out)
 			}

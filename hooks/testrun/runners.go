@@ -11,6 +11,8 @@ import (
 const (
 	junitFile = tests.OutPrefix + "junit.xml"
 	lcovFile  = tests.OutPrefix + "lcov.info"
+	// more continues a shell line on the next line.
+	more = " \\\n  "
 )
 
 // Turning coverage on must not turn on a threshold that the project's own test
@@ -31,24 +33,22 @@ func pytestSuite(p project) tests.Suite {
 	if !p.holds("test_*.py", "*_test.py") {
 		return tests.Suite{}
 	}
-	const (
-		python = `py=python3; [ -x .venv/bin/python ] && py=.venv/bin/python; `
-		pytest = `$py -m pytest -o cache_dir="$OWNPROOF_OUT/cache" --junitxml="$OWNPROOF_OUT/junit.xml" "$@"`
-	)
-	start := python
+	const pytest = `$py -m pytest -o cache_dir="$OWNPROOF_OUT/cache"` + more + `--junitxml="$OWNPROOF_OUT/junit.xml" "$@"`
+	start := "py=python3\n[ -x .venv/bin/python ] && py=.venv/bin/python\n"
 	switch {
 	case p.inherits("uv.lock"):
-		start += `command -v uv >/dev/null && py="uv run --frozen python"; `
+		start += `command -v uv >/dev/null && py="uv run --frozen python"` + "\n"
 	case p.inherits("poetry.lock"):
-		start += `command -v poetry >/dev/null && py="poetry run python"; `
+		start += `command -v poetry >/dev/null && py="poetry run python"` + "\n"
 	}
 	measure := "--cov --cov-fail-under=0 "
 	if p.mentions("--cov", "pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini") {
 		measure = ""
 	}
 	return tests.Suite{
-		Command: start + `$py -c "import pytest_cov" 2>/dev/null && set -- ` + measure + `--cov-report="xml:$OWNPROOF_OUT/coverage.xml"; ` +
-			`COVERAGE_FILE="$OWNPROOF_OUT/.coverage" ` + pytest,
+		Command: start + `$py -c "import pytest_cov" 2>/dev/null &&` + "\n" +
+			`  set -- ` + measure + `--cov-report="xml:$OWNPROOF_OUT/coverage.xml"` + "\n" +
+			`export COVERAGE_FILE="$OWNPROOF_OUT/.coverage"` + "\n" + pytest,
 		Prove:       start + pytest + " --continue-on-collection-errors",
 		RunnerFiles: []string{"pyproject.toml", "pytest.ini", "pytest.toml", "setup.cfg"},
 		Reports:     []string{junitFile}, Coverage: []string{tests.OutPrefix + "coverage.xml"},
@@ -131,12 +131,16 @@ func nodeSuite(p project) tests.Suite {
 		suite.RunnerFiles = append(suite.RunnerFiles, ".mocharc.*")
 	case uses("--test") && !strings.Contains(script, "--test-reporter"):
 		// Node takes options that follow a file name for more files, so they go in its environment.
-		const options = `NODE_OPTIONS="$NODE_OPTIONS --test-reporter=spec --test-reporter-destination=stdout` +
-			` --test-reporter=junit --test-reporter-destination=\"$OWNPROOF_OUT/junit.xml\"`
-		suite.Command, suite.Reports = options+`" `+run, []string{junitFile}
+		report := func(reporter, to string) string {
+			return `o="$o --test-reporter=` + reporter + ` --test-reporter-destination=` + to + "\"\n"
+		}
+		options := "o=$NODE_OPTIONS\n" + report("spec", "stdout") + report("junit", `\"`+junitFile+`\"`)
+		suite.Command, suite.Reports = options+`NODE_OPTIONS=$o `+run, []string{junitFile}
 		if last[len(last)-1] == "--test" {
 			suite.Prove = suite.Command
-			suite.Command = options + ` --test-reporter=lcov --test-reporter-destination=\"$OWNPROOF_OUT/lcov.info\"" ` + passOn + " --experimental-test-coverage"
+			// Node warns of a leak when it has three reporters.
+			suite.Command = options + report("lcov", `\"`+lcovFile+`\"`) +
+				`NODE_OPTIONS="$o --disable-warning=MaxListenersExceededWarning"` + more + passOn + " --experimental-test-coverage"
 			suite.Coverage = []string{lcovFile}
 		}
 	}
@@ -146,27 +150,27 @@ func nodeSuite(p project) tests.Suite {
 func setUpVitest(suite *tests.Suite, p project, passOn string, measures bool) {
 	thresholds := ""
 	if !measures && p.mentions("thresholds", "vitest.config.ts", "vitest.config.js", "vitest.config.mts", "vitest.config.mjs", "vite.config.ts", "vite.config.js") {
-		thresholds = ` --coverage.thresholds.lines=0 --coverage.thresholds.functions=0 --coverage.thresholds.branches=0` +
-			` --coverage.thresholds.statements=0 --coverage.thresholds.autoUpdate=false`
+		thresholds = more + `  --coverage.thresholds.lines=0 --coverage.thresholds.functions=0` +
+			more + `  --coverage.thresholds.branches=0 --coverage.thresholds.statements=0` + more + `  --coverage.thresholds.autoUpdate=false`
 	}
 	enable := "--coverage.enabled "
 	if measures {
 		enable = ""
 	}
-	suite.Prove = passOn + ` --reporter=default --reporter=junit --outputFile.junit="$OWNPROOF_OUT/junit.xml" "$@"`
-	suite.Command = `for p in v8 istanbul; do node -e "require.resolve('@vitest/coverage-$p')" 2>/dev/null && ` +
-		`set -- ` + enable + `--coverage.provider=$p --coverage.reporter=lcovonly --coverage.reportsDirectory="$OWNPROOF_OUT/coverage"` +
-		thresholds + ` && break; done; ` +
-		suite.Prove
+	suite.Prove = passOn + ` --reporter=default --reporter=junit` + more + `--outputFile.junit="$OWNPROOF_OUT/junit.xml" "$@"`
+	suite.Command = "for p in v8 istanbul; do\n" +
+		`  node -e "require.resolve('@vitest/coverage-$p')" 2>/dev/null || continue` + "\n" +
+		`  set -- ` + enable + `--coverage.provider=$p --coverage.reporter=lcovonly` +
+		more + `  --coverage.reportsDirectory="$OWNPROOF_OUT/coverage"` + thresholds + "\n  break\ndone\n" + suite.Prove
 	suite.Reports, suite.Coverage = []string{junitFile}, []string{tests.OutPrefix + "coverage/lcov.info"}
 	suite.RunnerFiles = append(suite.RunnerFiles, "vitest.{config,workspace}.*")
 }
 
 func setUpJest(suite *tests.Suite, p project, passOn string, measures bool) {
 	passOn += ` --json --outputFile="$OWNPROOF_OUT/jest.json"`
-	suite.Command = passOn + ` --coverage --coverageReporters=lcovonly --coverageDirectory="$OWNPROOF_OUT"`
+	suite.Command = passOn + more + `--coverage --coverageReporters=lcovonly --coverageDirectory="$OWNPROOF_OUT"`
 	if !measures && p.mentions("coverageThreshold", "package.json", "jest.config.js", "jest.config.ts", "jest.config.mjs", "jest.config.cjs", "jest.config.json") {
-		suite.Command += ` --coverageThreshold={}`
+		suite.Command += more + `--coverageThreshold={}`
 	}
 	suite.Prove = passOn + ` --runTestsByPath "$@"`
 	suite.Reports, suite.Coverage = []string{tests.OutPrefix + "jest.json"}, []string{lcovFile}
