@@ -12,7 +12,7 @@ const (
 var (
 	unowned = checks.Rule{
 		ID: RuleUnowned, Name: "unowned-change", Severity: checks.High,
-		Summary: "A risky source change that nobody has shown they understand",
+		Summary: "Nobody has shown that they understand a risky source change.",
 		Why:     "Code that no person understands cannot be reviewed, debugged or rolled back with confidence.",
 		Fix:     "Run `ownproof own` and pass the quiz. With no LLM at hand, run `ownproof own --statement`.",
 		Before:  "git commit auth/session.go && git push",
@@ -20,7 +20,7 @@ var (
 	}
 	stated = checks.Rule{
 		ID: RuleStatement, Name: "owned-by-statement", Severity: checks.Medium,
-		Summary: "Ownership that rests on a written statement instead of a quiz",
+		Summary: "Ownership rests on a written statement instead of a quiz.",
 		Why:     "Nothing has checked the statement, so a maintainer has to read it.",
 		Fix:     "Ask a maintainer to read it and run `ownproof approve`, or pass the quiz with `ownproof own`.",
 		Before:  "ownproof own --statement",
@@ -28,7 +28,7 @@ var (
 	}
 	unattested = checks.Rule{
 		ID: RuleUnattested, Name: "ownership-not-attested", Severity: checks.High,
-		Summary: "Ownership without a passkey, where the repository demands one",
+		Summary: "Ownership lacks the passkey that the repository demands.",
 		Why:     "An agent knows the quiz's answers and can use a laptop's key. Only a passkey shows that a person was there.",
 		Fix:     "Enrol one with `ownproof signer passkey`, have that change merged, then run `ownproof own` again.",
 		Before:  "ownproof own",

@@ -27,7 +27,11 @@ func Judge(change *checks.Change, settings Settings, risk checks.Risk, testimony
 	// With no suite and no minimum, an imported report is shown and nothing is asked for.
 	optional := len(settings.Suites) == 0 && settings.MinPatchCoverage == 0
 	if len(j.suites) == 0 || optional && j.suites[0].receipt == nil {
-		return checks.Tests{Status: checks.TestsNotConfigured, Summary: "no test suite covers this change"}, nil, nil
+		summary := "no test suite covers this change"
+		if len(settings.Suites) == 0 {
+			summary = "no test suite is configured"
+		}
+		return checks.Tests{Status: checks.TestsNotConfigured, Summary: summary}, nil, nil
 	}
 	if err := j.sumUp(); err != nil || optional {
 		j.Required = false

@@ -141,7 +141,30 @@ func decode[T any](name string, data []byte, into *T, header *Header) error {
 		line, _ := syntax.Position()
 		name = fmt.Sprintf("%s:%d", name, line)
 	}
-	return checks.Failf(checks.Invalid, mendHint, "%s: %s", name, strings.TrimPrefix(err.Error(), "toml: "))
+	return checks.Failf(checks.Invalid, mendHint, "%s: %s", name, withoutGoNames(strings.TrimPrefix(err.Error(), "toml: ")))
+}
+
+// withoutGoNames rewords the decoder's "cannot decode TOML string into struct field a.B.C of type int".
+func withoutGoNames(message string) string {
+	rest, mismatch := strings.CutPrefix(message, "cannot decode TOML ")
+	got, rest, _ := strings.Cut(rest, " into ")
+	if !mismatch {
+		return message
+	}
+	want := rest[strings.LastIndexByte(rest, ' ')+1:]
+	switch {
+	case want == "bool":
+		want = "; write true or false, without quotes"
+	case strings.HasPrefix(want, "int"), strings.HasPrefix(want, "float"):
+		want = "; write a number, without quotes"
+	case strings.HasPrefix(want, "[]"):
+		want = "; write a list, in square brackets"
+	case want == "string":
+		want = "; write it in quotes"
+	default:
+		want = ""
+	}
+	return "this key takes no " + got + want
 }
 
 func invalid(name string, problems []error) error {

@@ -18,14 +18,14 @@ import (
 
 // agentSigner signs with the wanted key in ssh-agent, or with its only usable key.
 func agentSigner(ctx context.Context, want ssh.PublicKey) (Signer, error) {
-	const addHint = "Run ssh-add with your signing key."
+	const addHint = "run ssh-add with your signing key"
 	var held []*agent.Key
 	err := withAgent(ctx, func(client agent.ExtendedAgent) (err error) {
 		held, err = client.List()
 		return err
 	})
 	if err != nil {
-		return nil, checks.Failf(checks.Error, "Start ssh-agent. "+addHint, "cannot reach ssh-agent: %w", err)
+		return nil, checks.Failf(checks.Error, "start ssh-agent, then "+addHint, "cannot reach ssh-agent: %w", err)
 	}
 	var usable []ssh.PublicKey
 	for _, entry := range held {
@@ -40,7 +40,7 @@ func agentSigner(ctx context.Context, want ssh.PublicKey) (Signer, error) {
 	case len(usable) == 0:
 		return nil, checks.Failf(checks.Error, addHint, "ssh-agent holds no Ed25519, ECDSA or RSA key")
 	case len(usable) > 1 && want == nil:
-		return nil, checks.Failf(checks.Invalid, "Set signing.key to the .pub file of the one to sign with.", "ssh-agent holds %d keys", len(usable))
+		return nil, checks.Failf(checks.Invalid, "set signing.key to the .pub file of the one to sign with", "ssh-agent holds %d keys", len(usable))
 	}
 	key := usable[0]
 	var flags agent.SignatureFlags
@@ -49,7 +49,7 @@ func agentSigner(ctx context.Context, want ssh.PublicKey) (Signer, error) {
 	}
 	return keySigner{key, func(ctx context.Context, message []byte) (signed *ssh.Signature, err error) {
 		if len(message) > maxAgentMessage {
-			return nil, checks.Failf(checks.Error, "Sign with a key file, or split the change.",
+			return nil, checks.Failf(checks.Error, "sign with a key file, or split the change",
 				"the evidence is %d KB, and ssh-agent signs at most %d KB", len(message)>>10, maxAgentMessage>>10)
 		}
 		err = withAgent(ctx, func(client agent.ExtendedAgent) (err error) {

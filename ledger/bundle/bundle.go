@@ -57,7 +57,7 @@ func Sign(ctx context.Context, signer Signer, statement Statement) ([]byte, erro
 		return nil, fmt.Errorf("signing the evidence: %w", err)
 	}
 	if len(data) > MaxSize {
-		return nil, checks.Failf(checks.Error, "Split the change into smaller ones.", "the evidence is over the limit of %d MB per bundle", MaxSize>>20)
+		return nil, checks.Failf(checks.Error, "split the change into smaller ones", "the evidence is over the limit of %d MB per bundle", MaxSize>>20)
 	}
 	return data, nil
 }
@@ -88,7 +88,7 @@ func Verify(data []byte, trust Trust) (*Verified, error) {
 	if _, classified := errors.AsType[*checks.Failure](err); classified {
 		return nil, err
 	} else if err != nil {
-		return nil, checks.Failf(checks.Unverified, "Ask its signer to sign and send the evidence again.", "%w", err)
+		return nil, checks.Failf(checks.Unverified, "ask its signer to sign and send the evidence again", "%w", err)
 	}
 	return &Verified{statement, by}, nil
 }

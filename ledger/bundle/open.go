@@ -62,7 +62,7 @@ func (s SigningSettings) Validate() error {
 // configDir, the user's Ownproof folder, and is created on first use.
 func Open(ctx context.Context, settings SigningSettings, configDir string) (Signer, error) {
 	if err := settings.Validate(); err != nil {
-		return nil, checks.Failf(checks.Invalid, "Mend the [signing] table of your own config.", "%w", err)
+		return nil, checks.Failf(checks.Invalid, "mend the [signing] table of your own config", "%w", err)
 	}
 	switch {
 	case settings.Method == MethodKeyless:
@@ -80,7 +80,7 @@ func Open(ctx context.Context, settings SigningSettings, configDir string) (Sign
 	case settings.Method == MethodAgent:
 		return agentSigner(ctx, nil)
 	case configDir == "":
-		return nil, checks.Failf(checks.Invalid, "Set HOME or XDG_CONFIG_HOME.", "there is no folder to keep the signing key in")
+		return nil, checks.Failf(checks.Invalid, "set HOME or XDG_CONFIG_HOME", "there is no folder to keep the signing key in")
 	}
 	path := filepath.Join(configDir, DefaultKeyName)
 	if err := CreateKey(path); err != nil {
@@ -106,7 +106,7 @@ func readUserFile(path, configDir string) ([]byte, error) {
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return nil, checks.Failf(checks.Invalid, "Mend the [signing] table of your own config.", "%w", err)
+		return nil, checks.Failf(checks.Invalid, "mend the [signing] table of your own config", "%w", err)
 	}
 	return data, nil
 }
@@ -114,7 +114,7 @@ func readUserFile(path, configDir string) ([]byte, error) {
 // ParseSigner returns a signer for the content of an SSH key file. Errors call it by name.
 func ParseSigner(ctx context.Context, name string, data []byte) (Signer, error) {
 	unusable := func(err error) error {
-		return checks.Failf(checks.Invalid, "Name an Ed25519, ECDSA or RSA key made by ssh-keygen.", "%s: %w", name, err)
+		return checks.Failf(checks.Invalid, "name an Ed25519, ECDSA or RSA key made by ssh-keygen", "%s: %w", name, err)
 	}
 	data = text.Decode(data)
 	if block, _ := pem.Decode(data); block == nil {
@@ -127,7 +127,7 @@ func ParseSigner(ctx context.Context, name string, data []byte) (Signer, error) 
 	private, err := ssh.ParsePrivateKey(data)
 	if locked, ok := errors.AsType[*ssh.PassphraseMissingError](err); ok {
 		if locked.PublicKey == nil {
-			return nil, checks.Failf(checks.Invalid, "Add it to ssh-agent, and name its .pub file instead.", "%s has a passphrase", name)
+			return nil, checks.Failf(checks.Invalid, "add it to ssh-agent, and name its .pub file instead", "%s has a passphrase", name)
 		}
 		return agentSigner(ctx, locked.PublicKey)
 	} else if err != nil {

@@ -36,7 +36,7 @@ func (Sigstore) Sign(ctx context.Context, payload, signingConfig []byte) (data [
 		options, err = services(config, time.Now())
 	}
 	if err != nil {
-		return nil, checks.Failf(checks.Invalid, "Give a Sigstore signing config, version 0.2; `cosign signing-config create` writes one.", "the signing config: %w", err)
+		return nil, checks.Failf(checks.Invalid, "give a Sigstore signing config, version 0.2; `cosign signing-config create` writes one", "the signing config: %w", err)
 	}
 	if token == "" {
 		if token, err = login(ctx, config); err != nil {
@@ -50,7 +50,7 @@ func (Sigstore) Sign(ctx context.Context, payload, signingConfig []byte) (data [
 	}
 	signed, err := sign.Bundle(&sign.DSSEData{Data: payload, PayloadType: bundle.PayloadType}, key, options)
 	if err != nil {
-		return nil, checks.Failf(checks.Error, "Check that the Sigstore instance is up and accepts your identity's issuer.", "keyless signing: %w", err)
+		return nil, checks.Failf(checks.Error, "check that the Sigstore instance is up and accepts your identity's issuer", "keyless signing: %w", err)
 	}
 	return protojson.Marshal(signed)
 }
@@ -112,7 +112,7 @@ func fetchTarget(ctx context.Context, mirror Mirror, name string) (data []byte, 
 		data, err = client.GetTarget(name)
 	}
 	if err != nil {
-		return nil, checks.Failf(checks.Error, "Check the network, then try again.", "fetching %s from %s: %w", name, options.RepositoryBaseURL, err)
+		return nil, checks.Failf(checks.Error, "check the network, then try again", "fetching %s from %s: %w", name, options.RepositoryBaseURL, err)
 	}
 	return data, nil
 }

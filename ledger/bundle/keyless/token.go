@@ -72,7 +72,7 @@ func actionsToken(ctx context.Context, endpoint, bearer string) (string, error) 
 func login(ctx context.Context, config *root.SigningConfig) (string, error) {
 	provider, err := root.SelectService(config.OIDCProviderURLs(), []uint32{1}, time.Now())
 	if err != nil {
-		return "", checks.Failf(checks.Invalid, "Add oidcUrls to it, or set SIGSTORE_ID_TOKEN.", "the signing config names no login provider")
+		return "", checks.Failf(checks.Invalid, "add oidcUrls to it, or set SIGSTORE_ID_TOKEN", "the signing config names no login provider")
 	}
 	browser.Stdout = os.Stderr
 	getter := &oauthflow.InteractiveIDTokenGetter{HTMLPage: oauthflow.DefaultIDTokenGetter.HTMLPage, Input: strings.NewReader("")}
@@ -93,7 +93,7 @@ func login(ctx context.Context, config *root.SigningConfig) (string, error) {
 		return "", ctx.Err()
 	case err := <-done:
 		if err != nil {
-			return "", checks.Failf(checks.Error, "Try again where a browser can open, or set SIGSTORE_ID_TOKEN.", "logging in at %s: %w", provider.URL, err)
+			return "", checks.Failf(checks.Error, "try again where a browser can open, or set SIGSTORE_ID_TOKEN", "logging in at %s: %w", provider.URL, err)
 		}
 		return token.RawString, nil
 	}

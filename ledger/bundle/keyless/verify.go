@@ -72,13 +72,13 @@ func parse(data []byte) (*sigbundle.Bundle, error) {
 }
 
 func refusal(err error) error {
-	return checks.Failf(checks.Unverified, "If Sigstore has added a log or key since the trusted root was pinned, pin it again.", "%w", err)
+	return checks.Failf(checks.Unverified, "if Sigstore has added a log or key since the trusted root was pinned, pin it again", "%w", err)
 }
 
 func check(entity *sigbundle.Bundle, trustedRoot []byte, expected Expected) (by bundle.Identity, err error) {
 	pinned, err := root.NewTrustedRootFromJSON(text.Decode(trustedRoot))
 	if err != nil {
-		return by, checks.Failf(checks.Invalid, "Pin it again: ownproof-check keyless root > "+bundle.TrustedRootPath, "the Sigstore trusted root is unreadable: %w", err)
+		return by, checks.Failf(checks.Invalid, "pin it again: ownproof-check keyless root > "+bundle.TrustedRootPath, "the Sigstore trusted root is unreadable: %w", err)
 	}
 	material := root.TrustedMaterialCollection{pinned}
 	options := []verify.VerifierOption{verify.WithTransparencyLog(1), verify.WithObserverTimestamps(1)}
@@ -86,7 +86,7 @@ func check(entity *sigbundle.Bundle, trustedRoot []byte, expected Expected) (by 
 	if expected.Key != nil {
 		key, err := keyMaterial(expected.Key)
 		if err != nil {
-			return by, checks.Failf(checks.Invalid, "Give a public key in PEM form.", "the key is unusable: %w", err)
+			return by, checks.Failf(checks.Invalid, "give a public key in PEM form", "the key is unusable: %w", err)
 		}
 		material = append(material, key)
 	} else {
