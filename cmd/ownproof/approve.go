@@ -74,6 +74,7 @@ func (a *approval) run(ctx context.Context, env *cli.Env, _ []string) (cli.Reply
 	}
 	record := a.choose(before.Report, c)
 	if len(record.Fingerprints)+len(record.Waives) == 0 {
+		advice{Gate: m.Gate, request: a.request}.fit(before.Report)
 		return a.nothingToApprove(before.Report)
 	}
 	if err := a.vouch(ctx, env, m, before, &record); err != nil {
@@ -86,6 +87,7 @@ func (a *approval) run(ctx context.Context, env *cli.Env, _ []string) (cli.Reply
 	if err != nil {
 		return cli.Reply{}, err
 	}
+	advice{Gate: m.Gate, request: a.request}.fit(after.Report)
 	a.Approved, a.Remaining = []checks.Finding{}, []checks.Finding{}
 	for _, f := range after.Report.Findings {
 		if f.Stops() {
@@ -101,7 +103,7 @@ func (a *approval) run(ctx context.Context, env *cli.Env, _ []string) (cli.Reply
 	return cli.Say(checks.Pass, a, func(p *render.Printer) {
 		p.Findings(slices.Concat(a.Approved, a.Remaining))
 		p.Linef("%s %s; the verdict is now %s", render.Green("approved"), text.Count(len(a.Approved), "finding"), render.Verdict(after.Report.Verdict))
-		printPublished(p, m, remote, a.Refs)
+		printPublished(p, m, a.request, remote, a.Refs)
 	}), err
 }
 

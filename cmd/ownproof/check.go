@@ -45,6 +45,7 @@ func checkCommand() *cli.Command {
 				return cli.Reply{}, err
 			}
 			report := outcome.Report
+			advice{Gate: m.Gate, request: request}.fit(report)
 			if <-dirty {
 				report.Notes = append(report.Notes, "there is uncommitted work; `ownproof check --worktree` includes it")
 			}

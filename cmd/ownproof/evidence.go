@@ -70,18 +70,24 @@ func evidencePushCommand() *cli.Command {
 				if len(names) == 0 {
 					p.Linef("There is no evidence for this change to send; `ownproof check` says whether it needs any.")
 				}
-				printPublished(p, m, remote, names)
+				printPublished(p, m, request, remote, names)
 			}), nil
 		},
 	}
 }
 
 // printPublished also says how to have the server look again, since an evidence ref starts no job.
-func printPublished(p *render.Printer, m *local.Machine, remote string, names []string) {
+func printPublished(p *render.Printer, m *local.Machine, request gate.Request, remote string, names []string) {
 	if len(names) == 0 {
 		return
 	}
 	p.Linef("Sent the evidence to %s.", git.WithoutCredentials(remote))
+	if request.Head == "" {
+		if unpushed, _ := m.Repo.RevList("-1", "HEAD", "--not", "--remotes", "--"); len(unpushed) > 0 {
+			p.Next("git push")
+			return
+		}
+	}
 	how := "rerun the Ownproof job in CI"
 	switch urls, _ := m.Repo.PushURLs(remote); {
 	case strings.Contains(urls[0], "github"):

@@ -15,6 +15,7 @@ import (
 	"github.com/ownproof/ownproof/hooks/quiz"
 	"github.com/ownproof/ownproof/hooks/testrun"
 	"github.com/ownproof/ownproof/internal/cli"
+	"github.com/ownproof/ownproof/internal/gate"
 	"github.com/ownproof/ownproof/internal/git"
 	"github.com/ownproof/ownproof/internal/render"
 )
@@ -91,6 +92,11 @@ func prePush(ctx context.Context, env *cli.Env, args []string) (cli.Reply, error
 	result, err := push.Run(ctx, m)
 	if err != nil {
 		return cli.Reply{}, err
+	}
+	for _, ref := range result.Refs {
+		if ref.Report != nil {
+			advice{Gate: m.Gate, request: gate.Request{Head: ref.Report.Head.Short()}, pushing: true}.fit(ref.Report)
+		}
 	}
 	body := struct {
 		*githook.PushResult

@@ -197,14 +197,10 @@ func (o *own) accept() (err error) {
 }
 
 // sameQuiz lists the flags with which another run finds this quiz.
-func (o *own) sameQuiz() (args []string) {
-	for _, flag := range [][2]string{{"--base", o.request.Base}, {"--head", o.request.Head}, {"--config", o.env.ConfigFile}} {
-		if flag[1] != "" {
-			args = append(args, flag[:]...)
-		}
-	}
-	if o.worktree {
-		args = append(args, "--worktree")
+func (o *own) sameQuiz() []string {
+	args := requestFlags(o.request)
+	if o.env.ConfigFile != "" {
+		args = append(args, "--config", o.env.ConfigFile)
 	}
 	if o.count > 0 {
 		args = append(args, "--question-count", strconv.Itoa(o.count))

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/ownership"
@@ -36,6 +35,8 @@ type ownResult struct {
 // reply has the verdict of the ownership findings alone. Whether an agent may push depends on all of them.
 func (o *own) reply() (cli.Reply, error) {
 	report, r := o.judged.Report, &o.result
+	advice := advice{Gate: o.m.Gate, request: o.request}
+	advice.fit(report)
 	r.Ownership, r.Risk, r.Target, r.Notes = report.Ownership, report.Risk, report.Target, report.Notes
 	r.Next = append([]string{}, report.Next...)
 	if !o.worktree && o.request.Head == "" && uncommitted(o.m.Repo) {
@@ -52,7 +53,7 @@ func (o *own) reply() (cli.Reply, error) {
 	case o.quiz != nil && (verdict != checks.Pass || o.response != ""):
 		err = o.describeQuiz()
 	case !r.Ownership.AgentMayPushMergeRequest:
-		r.Hint = "Something other than ownership blocks this change; `ownproof check` says what."
+		r.Hint = "Something other than ownership blocks this change; `" + advice.command("ownproof check", report.Head) + "` says what."
 	}
 	if err == nil && r.Problems != nil {
 		return cli.Say(checks.Invalid, r, nil), checks.Failf(checks.Invalid, "mend all of them and run the same command again; the prompt is at "+r.PromptPath,
@@ -79,6 +80,8 @@ func (o *own) describeQuiz() (err error) {
 		status(checks.OwnershipTooWeak)
 		r.Hint = "At this risk only a passkey-backed record counts. The person has to enrol a passkey, and have that merged, first."
 		r.Next = []string{"ownproof signer passkey"}
+	case o.statement && !stated:
+		r.Hint, r.Next = "No statement was recorded.", o.commandLine("--statement")
 	case q.Questions() > 0 && r.Problems == nil:
 		status(checks.OwnershipNeedsAnswers)
 		switch {
@@ -102,7 +105,7 @@ func (o *own) describeQuiz() (err error) {
 		if o.person {
 			r.Hint = "Ask your coding agent to run `ownproof own`, or give the prompt to any LLM and save its reply as the response.\n" +
 				"To have that done for you, set preset = \"claude\", \"codex\" or \"gemini\" under [questions] in " +
-				filepath.Join(o.m.User.Dir, "config.toml") + ".\nWith no LLM at hand, run `ownproof own --statement`."
+				filepath.Join(o.m.User.Dir, "config.toml") + ".\nWith no LLM at hand, run `" + o.commandLine("--statement")[0] + "`."
 			r.Next = o.commandLine("--llm-response", r.ResponsePath)
 		}
 		if stated {
@@ -117,10 +120,7 @@ func (o *own) commandLine(more ...string) []string {
 	if o.env.JSON {
 		words = slices.Insert(words, 2, "--json")
 	}
-	for i, word := range words {
-		words[i] = text.ShellWord(word)
-	}
-	return []string{strings.Join(words, " ")}
+	return []string{shellLine(words)}
 }
 
 func (r *ownResult) print(p *render.Printer) {

@@ -40,6 +40,7 @@ func patchCommand() *cli.Command {
 				return cli.Reply{}, err
 			}
 			r := outcome.Report
+			advice{Gate: m.Gate, request: request}.fit(r)
 			view := checks.PatchReport{Target: r.Target, Base: r.Base, Head: r.Head, Files: r.Files, Result: r.Result, Risk: r.Risk, Tests: r.Tests, Notes: c.Notes}
 			view.Findings = slices.DeleteFunc(view.Findings, func(f checks.Finding) bool { return f.Rule.Family() != checks.FamilyTest })
 			if !noBlast {

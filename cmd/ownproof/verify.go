@@ -130,6 +130,13 @@ func verifyRevision(g *gate.Gate, rev, remote, defaultBranch string) (cli.Reply,
 	if err != nil {
 		return cli.Reply{}, err
 	}
+	if merged { // no command can change what was merged
+		entry.Report.Next = nil
+		for i := range entry.Report.Findings {
+			entry.Report.Findings[i].Next = ""
+		}
+	}
+	advice{Gate: g, request: gate.Request{Head: commit.ID.Short()}}.fit(entry.Report)
 	body := struct {
 		*history.Entry
 		Merged bool `json:"merged"`
@@ -143,9 +150,7 @@ func verifyRevision(g *gate.Gate, rev, remote, defaultBranch string) (cli.Reply,
 			p.Linef("nobody signed evidence for this change")
 		}
 		report := *entry.Report
-		if report.Verdict = entry.Verdict; merged {
-			report.Next = nil
-		}
+		report.Verdict = entry.Verdict
 		if entry.Recorded != "" {
 			report.Notes = append(report.Notes, "the archive's unsigned report says "+string(entry.Recorded))
 		}

@@ -13,7 +13,13 @@ import (
 
 // Report writes the whole evaluation: findings, then a summary, then what to run next.
 func (p *Printer) Report(r *checks.Report) {
-	p.Findings(r.Findings)
+	findings := slices.Clone(r.Findings)
+	for i, f := range findings {
+		if slices.Contains(r.Next, f.Next) { // the last lines name it
+			findings[i].Next = ""
+		}
+	}
+	p.Findings(findings)
 	p.Linef("%s: %s and %s against %s; %s", Verdict(r.Verdict),
 		text.Count(r.Commits, "commit"), text.Count(r.Files, "file"), r.Target, Tally(r.Findings))
 	if r.Files > 0 {
@@ -99,7 +105,7 @@ func Ownership(o checks.Ownership) string {
 		return "not needed: no source changed"
 	case o.Status == checks.OwnershipReportOnly && len(o.Owners) == 0:
 		return "not needed at this risk"
-	case o.Status == checks.OwnershipMissing && len(o.Owners) == 0 && o.Attempts == 0:
+	case (o.Status == checks.OwnershipMissing || o.Status == checks.OwnershipNeedsQuestions) && len(o.Owners) == 0 && o.Attempts == 0:
 		return text.Count(len(o.Unowned), "file") + " without an owner"
 	}
 	if len(o.Owners) > 0 {
