@@ -32,6 +32,9 @@ func DigestFiles(files []*File) (Digest, error) {
 
 const contextLines = 3
 
+// maxComparisons keeps the time linear for a file of many hunks and few distinct lines.
+const maxComparisons = 1 << 23
+
 func (f *File) computeDigest() (Digest, error) {
 	parts := []string{"file/v1", f.Path, strconv.Itoa(int(f.Old.Mode)), strconv.Itoa(int(f.New.Mode))}
 	blobs := []string{"blobs", string(f.Old.ID), string(f.New.ID)}
@@ -54,9 +57,10 @@ func (f *File) computeDigest() (Digest, error) {
 		edit = Diff(string(before), string(after))
 	}
 	places := contextIndex(edit)
+	budget := maxComparisons
 	for _, h := range edit.Hunks {
 		from, to := contextOf(edit, h)
-		parts = append(parts, "hunk", strconv.Itoa(places.occurrence(edit.Old, from, to)),
+		parts = append(parts, "hunk", places.occurrence(edit.Old, from, to, &budget),
 			strings.Join(edit.Old[from:h.OldStart], ""), strings.Join(edit.Old[h.OldStart:h.OldEnd], ""),
 			strings.Join(edit.New[h.NewStart:h.NewEnd], ""), strings.Join(edit.Old[h.OldEnd:to], ""))
 	}
@@ -88,15 +92,19 @@ func contextIndex(edit *Edit) lineIndex {
 }
 
 // occurrence counts the earlier places at which lines[from:to] also stands.
-func (places lineIndex) occurrence(lines []string, from, to int) int {
+// Once the budget is spent it gives the line number, which binds more tightly.
+func (places lineIndex) occurrence(lines []string, from, to int, budget *int) string {
 	if from == to {
-		return 0
+		return "0"
 	}
 	rarest := from
 	for i := from; i < to; i++ {
 		if len(places[lines[i]]) < len(places[lines[rarest]]) {
 			rarest = i
 		}
+	}
+	if *budget -= len(places[lines[rarest]]) * (to - from); *budget < 0 {
+		return "line " + strconv.Itoa(from)
 	}
 	count := 0
 	for _, at := range places[lines[rarest]] {
@@ -105,5 +113,5 @@ func (places lineIndex) occurrence(lines []string, from, to int) int {
 			count++
 		}
 	}
-	return count
+	return strconv.Itoa(count)
 }

@@ -95,3 +95,23 @@ func TestDigestsAreAStoredFormat(t *testing.T) {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
+
+func TestAFileOfFewDistinctLinesIsStillBound(t *testing.T) {
+	// Thousands of hunks, each with a context that stands in thousands of places.
+	labels := func(last string) string {
+		var b strings.Builder
+		for i := range 5000 {
+			mark := "0\n"
+			if i == 4999 {
+				mark = last
+			} else if last != "" {
+				mark = "1\n"
+			}
+			fmt.Fprintf(&b, "block %d\n0\n0\n0\n0\n%s0\n0\n0\n0\n", i, mark)
+		}
+		return b.String()
+	}
+	if before := labels(""); digest(t, before, labels("1\n")) == digest(t, before, labels("2\n")) {
+		t.Error("an edit past the budget kept the digest")
+	}
+}

@@ -56,6 +56,9 @@ func (c *Checkout) fromFlags(base, head string) error {
 	if err != nil {
 		return err
 	}
+	if base == "" && (target.Initial || target.Guessed) {
+		return checks.Failf(checks.Invalid, "give --base, such as --base origin/main", "nothing here says which branch this change merges into")
+	}
 	if c.depth > 0 {
 		if cut, err := c.cutOff(tip, []git.Commit{target.Tip}); err != nil {
 			return err
@@ -138,12 +141,10 @@ func (c *Checkout) fromJob(base, head string) (err error) {
 }
 
 func (c *Checkout) defaultBranch() (string, error) {
-	listed, err := c.repo.Line("ls-remote", "--symref", "--", c.remote, "HEAD")
-	line, found := strings.CutPrefix(listed, "ref: "+heads)
-	if !found && err == nil {
+	name, err := c.repo.DefaultBranchOf(c.remote)
+	if name == "" && err == nil {
 		err = checks.Failf(checks.Error, "give --base", "neither the job nor the server names the default branch")
 	}
-	name, _, _ := strings.Cut(line, "\t")
 	return name, err
 }
 

@@ -25,7 +25,7 @@ func (r *Rules) decide(findings []checks.Finding, risk checks.Severity) (kept, s
 			return nil, nil, err
 		}
 		if reason := cmp.Or(byTarget, byChange); byTarget != "" || byChange != "" && f.Effect == checks.EffectAllow {
-			f.Waiver = &checks.Waiver{Kind: checks.Suppressed, Was: f.Effect, Reason: reason, Strength: checks.Declared}
+			f.Waiver = &checks.Waiver{Kind: checks.Suppressed, Was: f.Effect, Reason: secrets.Redact(reason), Strength: checks.Declared}
 			f.Effect = checks.EffectAllow
 			suppressed = append(suppressed, f)
 			continue
@@ -136,7 +136,7 @@ func (r *Rules) applyApprovals(report *checks.Report, testimony []checks.Testimo
 					continue
 				}
 				f.Waiver = &checks.Waiver{
-					Kind: checks.Approved, Was: f.Effect, By: t.Signer.Name, Reason: approval.Reason,
+					Kind: checks.Approved, Was: f.Effect, By: t.Signer.Name, Reason: secrets.Redact(approval.Reason),
 					Self: own, Strength: t.StrengthOf(approval.Digest()),
 				}
 				if f.Effect == checks.EffectBlock {

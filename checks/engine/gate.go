@@ -61,9 +61,11 @@ func gateRules() []checks.Rule {
 	return []checks.Rule{rulesChanged, rulesBroken, pastLimit, strangerSigned, unauthenticated}
 }
 
-// IsRulesFile reports whether path is read as part of a repository's rules.
+// IsRulesFile reports whether path is read as part of a repository's rules, or
+// takes the place of such a file on a disk that ignores case.
 func IsRulesFile(path string) bool {
-	return path == GitleaksPath || path == RulesDir || strings.HasPrefix(path, RulesDir+"/")
+	top, _, _ := strings.Cut(path, "/")
+	return strings.EqualFold(path, GitleaksPath) || strings.EqualFold(top, RulesDir)
 }
 
 // gateFindings reports edits to the rules themselves.

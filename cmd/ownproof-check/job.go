@@ -16,7 +16,7 @@ import (
 func openGate(ctx context.Context, env *cli.Env) *gate.Gate {
 	g := gate.Open(ctx, ".")
 	env.AtExit(g.Repo.Close)
-	g.ConfigFile, g.Keyless = env.ConfigFile, keyless.Sigstore{}
+	g.ConfigFile, g.Keyless, g.Ask = env.ConfigFile, keyless.Sigstore{}, gate.AskAlways
 	return g
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"os"
@@ -48,7 +49,7 @@ func preReceiveCommand() *cli.Command {
 			if r.updates, err = git.ParsePreReceive(os.Stdin); err != nil {
 				return reply, err
 			}
-			if r.defaultBranch, err = r.Repo.SymbolicRef("HEAD"); err != nil {
+			if r.defaultBranch, err = r.findDefault(); err != nil {
 				return reply, err
 			}
 			body := struct {
@@ -70,6 +71,36 @@ func preReceiveCommand() *cli.Command {
 	}
 }
 
+// findDefault names the default branch. HEAD often names one that nobody ever
+// pushes, as `git init --bare` left it; then it is a branch of a usual name.
+func (r *receiver) findDefault() (string, error) {
+	head, err := r.Repo.SymbolicRef("HEAD")
+	if commit, lookupErr := r.Repo.Lookup(head); err != nil || lookupErr != nil || commit.Exists() {
+		return head, cmp.Or(err, lookupErr)
+	}
+	settings, err := r.Repo.Config()
+	if err != nil {
+		return "", err
+	}
+	listed, err := r.Repo.Line("for-each-ref", "--format=%(refname)", "refs/heads/")
+	branches := strings.Fields(listed)
+	for _, update := range r.updates {
+		if strings.HasPrefix(update.Ref, "refs/heads/") && listed == "" {
+			branches = append(branches, update.Ref)
+		}
+	}
+	if err != nil || len(branches) == 0 || slices.Contains(branches, head) {
+		return head, err
+	}
+	for _, name := range gate.UsualDefaults(settings) {
+		if slices.Contains(branches, "refs/heads/"+name) {
+			return "refs/heads/" + name, nil
+		}
+	}
+	return "", checks.Failf(checks.Invalid, "on the server, run `git symbolic-ref HEAD refs/heads/NAME` with the default branch's name",
+		"the server's HEAD names %s, which does not exist, so nothing says which branch to guard", head)
+}
+
 func (r *receiver) judge(update git.Update) (received, error) {
 	out := received{Ref: update.Ref, Verdict: checks.Pass}
 	refuse := func(reason string) (received, error) {
@@ -77,6 +108,9 @@ func (r *receiver) judge(update git.Update) (received, error) {
 	}
 	if strings.HasPrefix(update.Ref, refs.MergedPrefix) && !git.IsZero(update.Old) {
 		return refuse("an archive is never replaced or removed")
+	}
+	if git.IsZero(update.New) && update.Ref == r.defaultBranch {
+		return refuse("the default branch holds the rules, and is never removed")
 	}
 	if git.IsZero(update.New) {
 		return out, nil

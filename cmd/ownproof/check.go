@@ -21,13 +21,14 @@ func checkCommand() *cli.Command {
 		Flags: func(fs *flag.FlagSet) {
 			rangeFlags(fs, &request)
 			sourceFlags(fs, &staged, &worktree)
-			fs.BoolVar(&offline, "offline", false, "never ask the remote for other people's evidence")
+			fs.BoolVar(&offline, "offline", false, "never ask the remote for other people's evidence, or for its default branch")
 		},
 		Run: func(ctx context.Context, env *cli.Env, _ []string) (cli.Reply, error) {
 			if err := setSource(&request, staged, worktree); err != nil {
 				return cli.Reply{}, err
 			}
 			defer env.Progress("checking")()
+			request.Offline = offline
 			m, c, err := loadCase(ctx, env, request)
 			if err != nil {
 				return cli.Reply{}, err

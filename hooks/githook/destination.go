@@ -31,7 +31,7 @@ func (p Push) destination(repo *git.Repo) (*destination, error) {
 		}
 	}
 	to.has = sync.OnceValues(func() (string, error) {
-		known, err := to.knownRefs(repo)
+		known, err := to.knownRefs(repo, config, p.Updates)
 		var lines strings.Builder
 		for _, ref := range known {
 			lines.WriteString("^" + string(ref.ID) + "\n")
@@ -46,15 +46,50 @@ func (p Push) destination(repo *git.Repo) (*destination, error) {
 	return to, nil
 }
 
-// knownRefs asks the remote itself only when nothing was ever fetched from it.
-func (to *destination) knownRefs(repo *git.Repo) ([]git.Ref, error) {
+// knownRefs asks the remote itself only when its tracking refs cannot speak for
+// it: there are none, it has several URLs, or the push shows them to be wrong.
+func (to *destination) knownRefs(repo *git.Repo, config git.Config, updates []git.Update) ([]git.Ref, error) {
+	tracking := map[string]checks.ObjectID{}
 	if to.name != "" {
-		if tracking, err := repo.Refs("refs/remotes/" + to.name + "/"); err != nil || len(tracking) > 0 {
-			return tracking, err
+		prefix := "refs/remotes/" + to.name + "/"
+		refs, err := repo.Refs(prefix)
+		if err != nil {
+			return nil, err
+		}
+		for _, ref := range refs {
+			tracking[branchPrefix+strings.TrimPrefix(ref.Name, prefix)] = ref.ID
+		}
+		wrong := slices.ContainsFunc(updates, func(u git.Update) bool { return tracking[u.Ref] != "" && tracking[u.Ref] != u.Old })
+		if len(refs) > 0 && !wrong && !severalURLs(config, to.name) {
+			return refs, nil
 		}
 	}
 	out, err := repo.Run("ls-remote", "--heads", "--tags", "--", to.url)
-	return git.ParseRefs(out), err
+	if err != nil {
+		return nil, err
+	}
+	known := git.ParseRefs(out)
+	for i, ref := range known {
+		if last := tracking[ref.Name]; last != "" && last != ref.ID {
+			// A branch that has moved on to commits which are not here still has what it had.
+			if commit, err := repo.Lookup(string(ref.ID)); err != nil {
+				return nil, err
+			} else if !commit.Exists() {
+				known[i].ID = last
+			}
+		}
+	}
+	return known, nil
+}
+
+func severalURLs(config git.Config, remote string) bool {
+	count := map[string]int{}
+	for _, setting := range config {
+		if name, found := strings.CutPrefix(setting.Key, "remote."+remote+"."); found {
+			count[name]++
+		}
+	}
+	return count["url"] > 1 || count["pushurl"] > 1
 }
 
 // lacks lists the commits of head that neither the remote nor except has.
@@ -81,13 +116,17 @@ func (to *destination) request(m *local.Machine, update git.Update) (request gat
 	}
 	request.Sending = func() ([]checks.ObjectID, error) { return to.lacks(m.Repo, head.ID) }
 	go to.has() //nolint:errcheck // a head start; Sending reports any error
+	if home, err := to.mergedOn(m, head); err != nil || home != "" {
+		request.Remote, request.Base = "origin", home
+		return request, false, err
+	}
 	target, err := m.NamedTarget(request, head)
 	if err != nil {
 		return request, false, err
 	}
 	branch := strings.TrimPrefix(update.Ref, branchPrefix)
 	elsewhere := target.Remote != "" && to.name != "" && target.Remote != to.name
-	if !target.Initial && (elsewhere || branch != target.Branch && branch != target.DefaultBranch) {
+	if !target.Initial && (elsewhere || branch != target.Branch && branch != target.DefaultBranch && branch != m.ConfiguredTarget(target.Default)) {
 		return request, false, nil
 	}
 
@@ -99,10 +138,29 @@ func (to *destination) request(m *local.Machine, update git.Update) (request gat
 		if branch == target.DefaultBranch || target.Initial {
 			request.DefaultBranch = request.Base
 		}
-	case target.Remote == "":
+	case target.Remote != "":
+	case target.DefaultRemote != "": // a new target starts from the default branch, and under its rules
+		request.Base = string(target.Default.ID)
+	default:
 		request.Initial = true
 	}
 	return request, true, err
+}
+
+// mergedOn names origin's default branch if the push only copies what has merged there to a second remote.
+func (to *destination) mergedOn(m *local.Machine, head git.Commit) (string, error) {
+	config, err := m.Repo.Config()
+	if err != nil || slices.Contains([]string{"", "origin", "upstream"}, to.name) || !slices.Contains(config.Remotes(), "origin") {
+		return "", err
+	}
+	home, err := m.NamedTarget(gate.Request{Remote: "origin"}, git.Commit{})
+	if err != nil || home.DefaultRemote == "" || home.Guessed {
+		return "", err
+	}
+	if shared, err := m.Repo.MergeBase(home.Default, head); err != nil || shared.ID != head.ID {
+		return "", err
+	}
+	return home.DefaultRemote + "/" + home.DefaultBranch, nil
 }
 
 // before returns what the remote's ref holds now, if this repository has that commit.

@@ -104,7 +104,7 @@ func (p Push) Run(ctx context.Context, m *local.Machine) (*PushResult, error) {
 		}
 		result.Refs, result.Stopped = append(result.Refs, pushed), result.Stopped || pushed.Stopped
 		if isBranch {
-			deliveries = append(deliveries, local.Delivery{Outcome: pushed.outcome, Branch: branch})
+			deliveries = append(deliveries, local.Delivery{Outcome: pushed.outcome, Branch: branch, Holds: update.Old})
 			destination.judged = append(destination.judged, update.New)
 		}
 	}
@@ -138,7 +138,7 @@ func upToDate(m *local.Machine, to *destination) ([]local.Delivery, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []local.Delivery{{Outcome: outcome, Branch: branch}}, nil
+	return []local.Delivery{{Outcome: outcome, Branch: branch, Holds: pushed.ID}}, nil
 }
 
 func (p Push) judgeBranch(m *local.Machine, to *destination, update git.Update) (Pushed, error) {

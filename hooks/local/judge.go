@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/checks/secrets"
 	"github.com/ownproof/ownproof/checks/tests"
 	"github.com/ownproof/ownproof/internal/gate"
 	"github.com/ownproof/ownproof/internal/git"
@@ -138,7 +139,7 @@ func (m *Machine) fetch(out *Outcome, lookup Lookup) error {
 	for _, remote := range lookup.Remotes {
 		more, err := refs.Fetch(repo, remote, keys)
 		if err != nil {
-			notes = append(notes, "other people's evidence was not looked at on "+git.WithoutCredentials(remote)+": "+err.Error())
+			notes = append(notes, secrets.Redact("other people's evidence was not looked at on "+git.WithoutCredentials(remote)+": "+err.Error()))
 		}
 		found.Add(more)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/internal/gate"
+	"github.com/ownproof/ownproof/internal/git"
 	"github.com/ownproof/ownproof/internal/safefile"
 	"github.com/ownproof/ownproof/ledger/bundle"
 	"github.com/ownproof/ownproof/ledger/refs"
@@ -52,6 +53,9 @@ type Delivery struct {
 	// Branch is the remote branch. Evidence sent for it earlier is superseded,
 	// unless that was for commits which the target now has. It may be empty.
 	Branch string
+	// Holds is the commit that the branch has on the remote, all zeros if it is new there. Its
+	// evidence is kept until it has moved on, since the push that moves it may yet be refused.
+	Holds checks.ObjectID
 }
 
 // sent remembers what one remote branch was last given. Losing it only costs a second push.
@@ -60,6 +64,10 @@ type sent struct {
 	Digest  checks.Digest   `json:"digest"`
 	Head    checks.ObjectID `json:"head"`
 	Refs    []string        `json:"refs"`
+	Patch   checks.Digest   `json:"patch_digest"`
+	Claims  int             `json:"claims"`
+	// Kept is earlier evidence that could not be removed yet.
+	Kept []sent `json:"kept,omitempty"`
 }
 
 // Publish signs and pushes the evidence that url lacks, or with again all of
@@ -75,8 +83,14 @@ func (m *Machine) Publish(ctx context.Context, url string, deliveries []Delivery
 		if d.Own.Empty() && len(d.Others) == 0 {
 			continue
 		}
-		path, record, last := m.sentPath(url, d), sent{Version: 1, Digest: d.digest(), Head: d.Report.Head}, sent{}
-		if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &last) == nil && last.Digest == record.Digest && !again {
+		record := sent{
+			Version: 1, Digest: d.digest(), Head: d.Report.Head, Patch: d.Report.PatchDigest,
+			Claims: len(d.Own.Tests) + len(d.Own.Ownership) + len(d.Own.Approvals) + len(d.Others),
+		}
+		path, last := m.sentPath(url, d), sent{}
+		// The evidence of a branch that was deleted may have been pruned.
+		resend := again || d.Holds != "" && git.IsZero(d.Holds)
+		if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &last) == nil && last.Digest == record.Digest && !resend {
 			continue
 		}
 		files := slices.Clone(d.Others[:min(len(d.Others), refs.MaxPerKey-1)])
@@ -91,10 +105,18 @@ func (m *Machine) Publish(ctx context.Context, url string, deliveries []Delivery
 			files = append(files, own)
 		}
 		parcels = append(parcels, refs.Parcel{Keys: []refs.Key{refs.KeyOf(d.Report.PatchDigest), refs.KeyOf(d.Report.Head)}, Files: files})
-		records, paths = append(records, record), append(paths, path)
-		if len(last.Refs) > 0 && m.supersedes(d, last) {
-			superseded = append(superseded, last.Refs...)
+		for _, earlier := range append(last.Kept, last) {
+			// A claim can drop out of the ledger's recent ones and still be needed.
+			replaced := earlier.Patch == record.Patch && earlier.Claims <= record.Claims
+			switch earlier.Kept = nil; {
+			case len(earlier.Refs) == 0:
+			case !replaced && (earlier.Head == d.Holds || earlier.Head == record.Head):
+				record.Kept = append(record.Kept, earlier)
+			case m.supersedes(d, earlier):
+				superseded = append(superseded, earlier.Refs...)
+			}
 		}
+		records, paths = append(records, record), append(paths, path)
 	}
 	if len(parcels) == 0 {
 		return nil, nil
@@ -161,6 +183,9 @@ func (m *Machine) supersedes(d Delivery, last sent) bool {
 
 // PublishNow sends the evidence for one change to each push URL of a remote, given by name or URL.
 func (m *Machine) PublishNow(ctx context.Context, remote string, d Delivery) (names []string, err error) {
+	if pushed, err := m.Repo.Lookup("refs/remotes/" + remote + "/" + d.Branch); err == nil {
+		d.Holds = pushed.ID
+	}
 	urls, err := m.Repo.PushURLs(remote)
 	for i := 0; i < len(urls) && err == nil; i++ {
 		names, err = m.Publish(ctx, urls[i], []Delivery{d}, true)

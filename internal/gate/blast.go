@@ -1,8 +1,6 @@
 package gate
 
 import (
-	"slices"
-
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/patch"
 )
@@ -11,9 +9,7 @@ import (
 // a failure gives only a note. So does a partial clone, which would fetch every file one by one.
 func (c *Case) BlastRadius() (blast *checks.BlastRadius, notes []string) {
 	config, err := c.Repo.Config()
-	if err == nil && (config.Value("extensions.partialclone") != "" || slices.ContainsFunc(config.Remotes(), func(remote string) bool {
-		return config.Value("remote."+remote+".promisor") == "true"
-	})) {
+	if config.Promisor() != "" {
 		return nil, []string{"no blast radius: this partial clone lacks the other files"}
 	}
 	if err == nil {

@@ -23,8 +23,11 @@ type Gate struct {
 	ConfigFile string
 	// Keyless verifies Sigstore certificates; nil in a program that does not link Sigstore.
 	Keyless bundle.Keyless
+	// Ask says when a remote is asked for its default branch.
+	Ask Asking
 
-	configs sync.Map // a blob's id to its parsedConfig
+	configs  sync.Map // a blob's id to its parsedConfig
+	defaults sync.Map // what remotes answered
 }
 
 // Open returns a gate with default personal settings. Close its Repo when done.
@@ -51,6 +54,8 @@ type Request struct {
 	TargetBranch string
 	// DefaultBranch is a revision to take for the default branch's tip, instead of looking for it.
 	DefaultBranch string
+	// Offline keeps the remote from being asked for its default branch.
+	Offline bool
 	// Initial marks a head that has nothing before it on the target: the first push of a branch.
 	Initial bool
 	// Since is a commit between the base and the head at which the change starts
@@ -116,6 +121,9 @@ func (g *Gate) Load(request Request) (*Case, error) {
 		return nil, err
 	}
 	c.Change.Commits = commits
+	if request.Source == Commits {
+		g.Repo.Prefetch(c.Change)
+	}
 	c.Notes = append(c.Notes, c.Rules.Notes...)
 	c.analysis = sync.OnceValues(func() (*engine.Analysis, error) { return engine.Analyse(c.Change, &c.Rules.Rules) })
 	c.merged = sync.OnceValues(c.alreadyMerged)
@@ -177,7 +185,7 @@ func (c *Case) adoption(head git.Commit) (git.Commit, error) {
 	if !head.Exists() {
 		return head, nil
 	}
-	ids, err := c.Repo.RevList("--first-parent", string(head.ID), "--", config.Path)
+	ids, err := c.Repo.Touching([]string{config.Path}, "--first-parent", string(head.ID))
 	if err != nil || len(ids) == 0 {
 		c.Notes = append(c.Notes, "there is no earlier state of the target, and no commit adopts Ownproof: the commits were scanned for secrets only")
 		return head, err

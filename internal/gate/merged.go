@@ -31,11 +31,11 @@ func (c *Case) alreadyMerged() ([]checks.Digest, error) {
 	for _, file := range analysis.Risk().Files {
 		paths = append(paths, file.Path)
 	}
-	args := []string{"--no-merges", "--max-count=" + strconv.Itoa(maxBackportCommits), string(main.ID), "^" + string(c.Target.Tip.ID), "--"}
-	if len(paths) <= maxBackportFiles {
-		args = append(args, paths...)
+	touched := paths
+	if len(paths) > maxBackportFiles {
+		touched = nil
 	}
-	ids, err := c.Repo.RevList(args...)
+	ids, err := c.Repo.Touching(touched, "--no-merges", "--max-count="+strconv.Itoa(maxBackportCommits), string(main.ID), "^"+string(c.Target.Tip.ID))
 	if err != nil {
 		return nil, err
 	}

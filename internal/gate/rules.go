@@ -1,9 +1,9 @@
 package gate
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -54,12 +54,16 @@ func (g *Gate) rulesFor(target Target, change *checks.Change) (*Rules, error) {
 		err = rules.readTrust(g.Repo.Tree(target.Default.Tree))
 	}
 	if err != nil {
-		rules, err = g.forChange(nil, err, target, change)
-		if err == nil && rules.readTrust(g.Repo.Tree(target.Default.Tree)) != nil {
-			// With the signers broken nobody could approve the repair.
-			rules.Adopted = false
+		if rules, err = g.forChange(nil, err, target, change); err != nil {
+			return nil, err
 		}
-		return rules, err
+		if err := rules.readTrust(g.Repo.Tree(target.Default.Tree)); err != nil {
+			if target.Tip.ID != target.Default.ID {
+				return nil, checks.Failf(checks.Invalid, "mend them on the default branch first", "the default branch's signers are broken:\n%w", err)
+			}
+			rules.Adopted = false // with the signers broken nobody could approve the repair
+		}
+		return rules, nil
 	}
 	return g.forChange(rules, nil, target, change)
 }
@@ -103,6 +107,11 @@ func (g *Gate) RulesIn(tree checks.Tree) (*Rules, error) {
 		return nil, err
 	}
 	rules.Adopted = len(files) > 0
+	if !rules.Adopted {
+		if link, err := tree.Find(engine.RulesDir); err != nil || link.Exists() {
+			return nil, cmp.Or(err, notFolder(link))
+		}
+	}
 	if g.ConfigFile != "" {
 		data, readErr := os.ReadFile(g.ConfigFile)
 		if readErr != nil {
@@ -120,14 +129,8 @@ func (g *Gate) RulesIn(tree checks.Tree) (*Rules, error) {
 		return nil, err
 	}
 	rules.Settings = rules.Config.Settings
-	for _, e := range files {
-		if isPolicy(e.Path) {
-			text, err := readRules(tree, e)
-			if err != nil {
-				return nil, err
-			}
-			rules.Policies = append(rules.Policies, policy.Source{Path: e.Path, Text: text})
-		}
+	if rules.Policies, err = readPolicies(tree, files); err != nil {
+		return nil, err
 	}
 	if rules.Policy, err = policy.Parse(rules.Policies...); err != nil {
 		return nil, err
@@ -141,6 +144,33 @@ func (g *Gate) RulesIn(tree checks.Tree) (*Rules, error) {
 	}
 	rules.Digest = sync.OnceValue(func() checks.Digest { return rules.digest(gitleaks) })
 	return rules, nil
+}
+
+func readPolicies(tree checks.Tree, files []checks.Entry) ([]policy.Source, error) {
+	var sources []policy.Source
+	for _, e := range files {
+		if hidesRules(e) {
+			return nil, notFolder(e)
+		}
+		if isPolicy(e.Path) {
+			text, err := readRules(tree, e)
+			if err != nil {
+				return nil, err
+			}
+			sources = append(sources, policy.Source{Path: e.Path, Text: text})
+		}
+	}
+	return sources, nil
+}
+
+// hidesRules reports whether e stands where a folder of rules would: what it links to is never read.
+func hidesRules(e checks.Entry) bool {
+	linked := e.Mode == checks.ModeSymlink || e.Mode == checks.ModeSubmodule
+	return e.Path == engine.RulesDir || e.Path == config.PolicyDir || linked && strings.HasPrefix(e.Path, config.PolicyDir+"/") && !isPolicy(e.Path)
+}
+
+func notFolder(e checks.Entry) error {
+	return checks.Failf(checks.Invalid, "make it an ordinary folder", "%s is not a folder", e.Path)
 }
 
 func isPolicy(path string) bool {
@@ -237,11 +267,26 @@ func (g *Gate) propose(rules *Rules, change *checks.Change) error {
 	if !rules.Adopted {
 		rules.ProposedRepository = head.Repository
 	}
+	// Files that are each valid can still give two policies one id.
+	together := sync.OnceValue(func() error {
+		files, err := change.Head.List(config.PolicyDir)
+		if err != nil {
+			return err
+		}
+		sources, err := readPolicies(change.Head, files)
+		if err == nil {
+			_, err = policy.Parse(sources...)
+		}
+		return err
+	})
 	for _, file := range change.Files {
 		if !engine.IsRulesFile(file.Path) || !file.New.Exists() {
 			continue
 		}
 		err := g.ValidateFile(change.Head, file.New)
+		if err == nil && isPolicy(file.Path) {
+			err = together()
+		}
 		if verdict, _ := checks.Classify(err); verdict == checks.Invalid {
 			rules.Proposed.Broken[file.Path] = err
 		} else if err != nil {
@@ -272,8 +317,11 @@ func (g *Gate) ValidateFile(tree checks.Tree, e checks.Entry) error {
 			_, err = policy.Validate(policy.Source{Path: e.Path, Text: text})
 		}
 		return err
-	case e.Path == engine.RulesDir:
-		return &checks.Failure{Verdict: checks.Invalid, Hint: "make it an ordinary folder", Err: fmt.Errorf("%s is not a folder", e.Path)}
+	case e.Path == bundle.TrustedRootPath:
+		_, err := readRules(tree, e)
+		return err
+	case hidesRules(e):
+		return notFolder(e)
 	}
 	return nil
 }

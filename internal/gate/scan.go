@@ -43,6 +43,7 @@ func (g *Gate) ScanHistory(request Request, history History) (*engine.Scan, *Rul
 		return nil, nil, got.err
 	}
 	change.Commits = got.commits
+	g.Repo.Prefetch(change)
 	for i := range change.Commits {
 		change.Commits[i].BesideChange = history.Base.ID == history.Head.ID
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/internal/config"
@@ -18,12 +19,15 @@ type Target struct {
 	Default git.Commit
 	// Initial is set when the head is the target and there is no earlier state of it to compare with.
 	Initial bool
+	// Guessed is set when nothing names a default branch, so that the current one stands in.
+	Guessed bool
 
 	// These are set in a [Case], and by [Gate.NamedTarget].
 	Name          string // for people: "origin/main"
 	Branch        string // "main"; empty where only a commit was given
 	Remote        string // empty for a local branch
 	DefaultBranch string
+	DefaultRemote string
 
 	rev, defaultRev string
 }
@@ -41,14 +45,19 @@ func (g *Gate) Target(request Request, head git.Commit) (Target, error) {
 	if err != nil {
 		return Target{}, err
 	}
-	s := &search{repo: g.Repo, settings: settings, branch: request.Branch}
+	s := &search{repo: g.Repo, settings: settings, branch: request.Branch, answers: &g.defaults}
 	s.remotes = s.candidateRemotes(request.Remote)
 
 	target := Target{Branch: request.TargetBranch, Initial: request.Initial}
 	if request.DefaultBranch != "" {
 		target.defaultRev, target.Default = s.need(request.DefaultBranch)
 	} else {
-		target.defaultRev, target.Default = s.defaultBranch()
+		ask := g.Ask
+		if request.Offline || !head.Exists() && ask != AskAlways { // a commit does not wait for the network
+			ask = AskNever
+		}
+		target.defaultRev, target.Default = s.defaultBranch(ask, request.Base != "")
+		target.Guessed = s.guessed
 	}
 	switch stacked := s.branchSetting("ownprooftarget"); {
 	case request.Initial:
@@ -56,14 +65,18 @@ func (g *Gate) Target(request Request, head git.Commit) (Target, error) {
 	case request.Base != "":
 		target.rev, target.Tip = s.need(request.Base)
 	case stacked != "":
-		target.rev, target.Tip = s.namedBranch(stacked, "branch."+s.branch+".ownproofTarget")
+		target.rev, target.Tip = s.namedBranch(stacked, "branch."+s.branch+".ownproofTarget",
+			"fetch it, or if it is merged, run `git config --unset branch."+s.branch+".ownproofTarget`")
 	default:
 		target.rev, target.Tip = target.defaultRev, target.Default
 		if name := g.ConfiguredTarget(target.Default); name != "" {
-			target.rev, target.Tip = s.namedBranch(name, "target in "+config.Path)
+			target.rev, target.Tip = s.namedBranch(name, "target in "+config.Path, fetchHint(cmp.Or(append(s.remotes, "origin")...), name))
 		}
-		// A local target that is also the head has no earlier state.
-		if !target.Tip.Exists() || strings.HasPrefix(target.rev, heads) && target.Tip.ID == head.ID && target.rev == heads+s.currentBranch() {
+		// A local target that is also the head has no earlier state, unless it left another default branch.
+		isHead := target.Tip.ID == head.ID && s.isCurrent(target.rev)
+		if isHead && target.rev != target.defaultRev {
+			target.rev, target.Tip = target.defaultRev, target.Default
+		} else if isHead || !target.Tip.Exists() {
 			target.Initial, target.Tip = true, head
 		}
 	}
@@ -94,7 +107,13 @@ type search struct {
 	settings git.Config
 	remotes  []string
 	branch   string
+	answers  *sync.Map // a remote's name to its default branch
+	guessed  bool
 	err      error
+}
+
+func (s *search) isCurrent(rev string) bool {
+	return strings.HasPrefix(rev, heads) && rev == heads+s.currentBranch()
 }
 
 func (s *search) currentBranch() string {
@@ -155,28 +174,17 @@ func (s *search) first(revs ...string) (string, git.Commit) {
 	return "", git.Commit{}
 }
 
+// need resolves a revision. Unlike git it prefers a branch, since a fetch brings in tags of any name.
 func (s *search) need(rev string) (string, git.Commit) {
+	isID := len(rev) >= 40 && strings.Trim(rev, "0123456789abcdef") == ""
+	if !isID && rev != "HEAD" && !strings.HasPrefix(rev, "refs/") && !strings.ContainsAny(rev, "~^:{") {
+		if full, commit := s.first(remotes+rev, heads+rev); commit.Exists() {
+			return full, commit
+		}
+	}
 	commit, err := s.repo.Resolve(rev)
 	s.err = cmp.Or(s.err, err)
 	return rev, commit
-}
-
-func (s *search) defaultBranch() (string, git.Commit) {
-	usual := []string{"main", "master", cmp.Or(s.settings.Value("init.defaultbranch"), "trunk"), "trunk", "develop"}
-	var revs []string
-	for _, remote := range s.remotes {
-		for _, name := range append([]string{"HEAD"}, usual...) {
-			revs = append(revs, remotes+remote+"/"+name)
-		}
-	}
-	for _, name := range usual {
-		revs = append(revs, heads+name)
-	}
-	if rev, commit := s.first(revs...); commit.Exists() {
-		return rev, commit
-	}
-	// With no branch of a usual name, what the remote has of this one is all there is to compare with.
-	return s.first(s.revsOf(s.currentBranch())...)
 }
 
 // revsOf lists where a branch may be: remote-tracking refs first, which a local edit cannot move.
@@ -188,10 +196,10 @@ func (s *search) revsOf(name string) []string {
 	return append(revs, remotes+name, heads+name)
 }
 
-func (s *search) namedBranch(name, setting string) (string, git.Commit) {
+func (s *search) namedBranch(name, setting, hint string) (string, git.Commit) {
 	rev, commit := s.first(s.revsOf(strings.TrimPrefix(name, heads))...)
 	if s.err == nil && !commit.Exists() {
-		s.err = checks.Failf(checks.Error, "fetch that branch, or pass --base", "%s names the branch %q, which is not here", setting, name)
+		s.err = checks.Failf(checks.Error, hint, "%s names the branch %q, which is not here", setting, name)
 	}
 	return rev, commit
 }
@@ -211,8 +219,8 @@ func (t *Target) name(repo *git.Repo) {
 		t.Name = t.rev
 	}
 	t.Name = cmp.Or(t.Name, "an empty history")
-	if t.DefaultBranch = branch; t.defaultRev != t.rev {
-		_, t.DefaultBranch = splitRef(repo, t.defaultRev)
+	if t.DefaultRemote, t.DefaultBranch = remote, branch; t.defaultRev != t.rev {
+		t.DefaultRemote, t.DefaultBranch = splitRef(repo, t.defaultRev)
 	}
 }
 
@@ -223,6 +231,12 @@ func splitRef(repo *git.Repo, rev string) (remote, branch string) {
 	}
 	if rest, found := strings.CutPrefix(rev, remotes); found {
 		remote, branch, _ = strings.Cut(rest, "/")
+		settings, _ := repo.Config()
+		for _, name := range settings.Remotes() { // a remote's name can hold a slash
+			if after, found := strings.CutPrefix(rest, name+"/"); found && len(name) > len(remote) {
+				remote, branch = name, after
+			}
+		}
 		return remote, branch
 	}
 	if branch, found := strings.CutPrefix(rev, heads); found {

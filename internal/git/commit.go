@@ -3,6 +3,7 @@ package git
 import (
 	"cmp"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -186,4 +187,28 @@ func (r *Repo) Between(base, head Commit, options ...string) ([]checks.ObjectID,
 func (r *Repo) RemoteRefs(remote string) ([]Ref, error) {
 	out, err := r.Run("ls-remote", "--", remote)
 	return ParseRefs(out), err
+}
+
+// DefaultBranchOf asks a remote, given by name or URL, for its default branch. It returns "" if there is none.
+func (r *Repo) DefaultBranchOf(remote string) (string, error) {
+	listed, err := r.Line("ls-remote", "--symref", "--", remote, "HEAD")
+	line, found := strings.CutPrefix(listed, "ref: refs/heads/")
+	if !found {
+		return "", err
+	}
+	name, _, _ := strings.Cut(line, "\t")
+	return name, err
+}
+
+// Touching is [Repo.RevList] for the commits that touch paths, which count from the top of the repository.
+func (r *Repo) Touching(paths []string, args ...string) ([]checks.ObjectID, error) {
+	layout, err := r.Layout()
+	if err != nil {
+		return nil, err
+	}
+	args = append(slices.Clip(args), "--")
+	for _, name := range paths {
+		args = append(args, filepath.Join(layout.Root, name))
+	}
+	return r.RevList(args...)
 }

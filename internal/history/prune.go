@@ -73,6 +73,9 @@ func Prune(g *gate.Gate, remote string, dryRun bool) ([]string, error) {
 func (h *History) needed(since time.Time) (map[refs.Key]bool, error) {
 	needed := map[refs.Key]bool{}
 	main := h.Default.Default
+	if err := h.fetchRequests(); err != nil {
+		return nil, err
+	}
 	for _, ref := range h.tips {
 		tip, err := h.Repo.Lookup(string(ref.ID))
 		switch {
@@ -80,9 +83,9 @@ func (h *History) needed(since time.Time) (map[refs.Key]bool, error) {
 			return nil, err
 		case ref.Name == "HEAD" && ref.ID != main.ID, strings.HasPrefix(ref.Name, "refs/heads/") && !tip.Exists():
 			return nil, checks.Failf(checks.Error, "run `git fetch`, then prune again", "%s has moved on the remote, so nothing was removed", ref.Name)
-		case !strings.HasPrefix(ref.Name, "refs/heads/") && strings.HasSuffix(ref.Name, "/head"):
-			needed[refs.KeyOf(ref.ID)] = true // a pull or merge request
-		case strings.HasPrefix(ref.Name, "refs/heads/") && tip.ID != main.ID:
+		case isRequest(ref) && tip.Time.Before(since.Add(-inFlight)):
+			needed[refs.KeyOf(ref.ID)] = true // it has gained no commit since any evidence was made
+		case (isRequest(ref) || strings.HasPrefix(ref.Name, "refs/heads/")) && tip.ID != main.ID:
 			base, err := h.Repo.MergeBase(main, tip)
 			if err == nil {
 				err = h.need(needed, base, tip)
@@ -107,6 +110,32 @@ func (h *History) needed(since time.Time) (map[refs.Key]bool, error) {
 		}
 	}
 	return needed, err
+}
+
+// isRequest reports whether ref is the head of a pull or merge request.
+func isRequest(ref git.Ref) bool {
+	return !strings.HasPrefix(ref.Name, "refs/heads/") && !strings.HasPrefix(ref.Name, "refs/tags/") && strings.HasSuffix(ref.Name, "/head")
+}
+
+// fetchRequests gets the commits of requests from forks, whose approvals are filed here under any of them.
+func (h *History) fetchRequests() error {
+	var missing strings.Builder
+	for _, ref := range h.tips {
+		if !isRequest(ref) {
+			continue
+		}
+		if tip, err := h.Repo.Lookup(string(ref.ID)); err != nil {
+			return err
+		} else if !tip.Exists() {
+			missing.WriteString(ref.Name + "\n")
+		}
+	}
+	if missing.Len() == 0 {
+		return nil
+	}
+	_, err := h.Repo.RunInput(strings.NewReader(missing.String()), "fetch", "--quiet", "--no-tags", "--no-auto-gc",
+		"--no-write-fetch-head", "--no-recurse-submodules", "--refmap=", "--stdin", "--", h.remote)
+	return err
 }
 
 func (h *History) need(needed map[refs.Key]bool, base, head git.Commit) error {
