@@ -299,7 +299,7 @@ func TestDoctorSeesAnOverwrittenHook(t *testing.T) {
 	r := newRepo(t)
 	r.ownproof("init").exits(0)
 	recorders(t, hookPlaces()["default"](r))
-	r.ownproof("doctor").exits(2).says("Ownproof is not run by pre-commit", "pre-push does not").omits("pre-merge-commit does not")
+	r.ownproof("doctor").exits(2).says("Ownproof is not run by pre-commit, pre-push\n")
 	r.ownproof("init").exits(0)
 	r.hooksAreOn()
 	r.runsRecorders("notes")
