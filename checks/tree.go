@@ -50,6 +50,26 @@ type Tree interface {
 	Stream(e Entry, read func(size int64, content io.Reader) error) error
 }
 
+// Sifter is a [Tree] that can pick from all its files without holding them all.
+type Sifter interface {
+	Sift(keep func(Entry) bool) ([]Entry, error)
+}
+
+// Sift returns the files of tree that keep accepts, sorted by path.
+func Sift(tree Tree, keep func(Entry) bool) ([]Entry, error) {
+	if sifter, ok := tree.(Sifter); ok {
+		return sifter.Sift(keep)
+	}
+	all, err := tree.List("")
+	var kept []Entry
+	for _, e := range all {
+		if keep(e) {
+			kept = append(kept, e)
+		}
+	}
+	return kept, err
+}
+
 // MaxFileSize is the largest file that is scanned.
 const MaxFileSize = 100 << 20
 

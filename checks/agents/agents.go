@@ -216,7 +216,7 @@ func candidates(change *checks.Change) (before, after []checks.Entry, err error)
 		}
 		before, err = nearby(tree, slices.Collect(maps.Keys(folders)), false, reaching(change.Files))
 	} else {
-		before, err = change.Base.List("")
+		before, err = checks.Sift(change.Base, func(e checks.Entry) bool { return relevant(e, false) })
 	}
 	var kept []checks.Entry
 	for _, e := range before {

@@ -4,7 +4,9 @@
 package git
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -109,6 +111,31 @@ func (r *Repo) RunInput(stdin io.Reader, args ...string) ([]byte, error) {
 		return stdout.Bytes(), r.failure(args, err, stderr.String())
 	}
 	return stdout.Bytes(), nil
+}
+
+// eachField is [Repo.Run] for NUL-terminated output that is too long to hold.
+func (r *Repo) eachField(args []string, visit func(string)) error {
+	cmd := r.Command(args...)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return err
+	}
+	widen(out)
+	for records := bufio.NewReaderSize(out, 64<<10); err == nil; {
+		var record string
+		if record, err = records.ReadString(0); err == nil {
+			visit(record[:len(record)-1])
+		}
+	}
+	if waitErr := cmd.Wait(); waitErr != nil || !errors.Is(err, io.EOF) {
+		return r.failure(args, cmp.Or(waitErr, err), stderr.String())
+	}
+	return nil
 }
 
 // Line is [Repo.Run] for a command that prints one line.

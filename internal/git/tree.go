@@ -28,7 +28,7 @@ type tree struct {
 // It can stream any entry of the repository, not only its own.
 func (r *Repo) Tree(id checks.ObjectID) checks.Tree {
 	t := &tree{repo: r, id: id}
-	t.all = sync.OnceValues(t.listAll)
+	t.all = sync.OnceValues(func() ([]checks.Entry, error) { return t.Sift(func(checks.Entry) bool { return true }) })
 	return t
 }
 
@@ -105,20 +105,21 @@ func (t *tree) List(dir string) ([]checks.Entry, error) {
 	return sortEntries(files), nil
 }
 
-func (t *tree) listAll() ([]checks.Entry, error) {
+// Sift implements [checks.Sifter]. It reads the listing as git writes it.
+func (t *tree) Sift(keep func(checks.Entry) bool) ([]checks.Entry, error) {
 	if t.id == "" {
 		return nil, nil
 	}
-	out, err := t.repo.Run("ls-tree", "-r", "-z", "--full-tree", string(t.id))
-	if err != nil {
-		return nil, err
-	}
-	records := fields(out)
-	entries := make([]checks.Entry, len(records))
-	for i, record := range records {
+	var entries []checks.Entry
+	err := t.repo.eachField([]string{"ls-tree", "-r", "-z", "--full-tree", string(t.id)}, func(record string) {
 		header, name, _ := strings.Cut(record, "\t")
 		mode, _, _ := strings.Cut(header, " ")
-		entries[i] = newEntry(name, mode, header[strings.LastIndexByte(header, ' ')+1:])
+		if e := newEntry(name, mode, header[strings.LastIndexByte(header, ' ')+1:]); keep(e) {
+			entries = append(entries, e)
+		}
+	})
+	if err != nil {
+		return nil, err
 	}
 	return sortEntries(entries), nil
 }
