@@ -113,3 +113,28 @@ func TestASettingOfTheWrongTypeSaysWhatToWrite(t *testing.T) {
 		r.write(".ownproof/config.toml", config).ownproof("config", "validate").exits(64).says(want)
 	}
 }
+
+func TestAForkContributorsAdviceLeadsToAnApproval(t *testing.T) {
+	t.Parallel()
+	r := adopted(t)
+	fork := r.clone(r.origin(), "--bare").dir
+	eve := newPerson(t, "eve").clone(fork)
+	eve.git("remote", "add", "-f", "upstream", r.origin())
+	eve.ownproof("init").exits(0)
+	eve.risky().ownproof("test").exits(0)
+	eve.runInput(strings.Repeat("Expired sessions are now revoked. ", 4), "ownproof", "own", "--statement").says("next: git push")
+	eve.push("origin", "expiry").exits(0).says("--fork " + fork + " --head")
+
+	r.git("fetch", "-q", fork, "expiry")
+	approve := []string{"approve", "--reason", "read it", "--head", "FETCH_HEAD"}
+	r.ownproof(approve...).exits(3).says("add --fork URL")
+	r.ownproof(append(approve, "--waive", "OWN-1")...).exits(64).says("matches no finding")
+	r.ownproof(append(approve, "--fork", fork)...).exits(0).says("approved")
+}
+
+func TestEditingPolicyAsksForNoTestRun(t *testing.T) {
+	t.Parallel()
+	r := adopted(t)
+	r.write(".ownproof/policy/a.cedar", "// nothing yet\n").commit("Start a policy")
+	r.ownproof("check").says("GATE-001").omits("TEST-001")
+}

@@ -50,6 +50,9 @@ func (s Settings) judged(change *checks.Change) []Suite {
 }
 
 func isSourceOrTest(files source.Settings, file string) bool {
+	if strings.HasPrefix(file, ".ownproof/policy/") && path.Ext(file) == ".cedar" {
+		return false // no suite runs the gate's policy; a maintainer approves it
+	}
 	role := files.ConfiguredRole(file)
 	if role == "" {
 		// A path that only says "generated" or "vendored" does not spare code its tests.

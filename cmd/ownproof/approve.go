@@ -72,6 +72,11 @@ func (a *approval) run(ctx context.Context, env *cli.Env, _ []string) (cli.Reply
 	if err != nil {
 		return cli.Reply{}, err
 	}
+	for _, name := range a.waive {
+		if name != "all" && !slices.ContainsFunc(before.Report.Findings, func(f checks.Finding) bool { return isNamed(name, f) }) {
+			return cli.Reply{}, checks.Failf(checks.Invalid, "give a rule or fingerprint that `ownproof check` shows, or all", "--waive %s matches no finding of this change", name)
+		}
+	}
 	record := a.choose(before.Report, c)
 	if len(record.Fingerprints)+len(record.Waives) == 0 {
 		advice{Gate: m.Gate, request: a.request}.fit(before.Report)
@@ -107,6 +112,11 @@ func (a *approval) run(ctx context.Context, env *cli.Env, _ []string) (cli.Reply
 	}), err
 }
 
+// isNamed reports whether name is f's fingerprint, or its rule's id or name.
+func isNamed(name string, f checks.Finding) bool {
+	return name == string(f.Fingerprint) || strings.EqualFold(name, string(f.Rule)) || name == f.Name
+}
+
 // choose names what needs approval, and the blocks that --waive asks for.
 func (a *approval) choose(report *checks.Report, c *gate.Case) checks.Approval {
 	record := checks.Approval{
@@ -114,9 +124,7 @@ func (a *approval) choose(report *checks.Report, c *gate.Case) checks.Approval {
 		Patch: report.PatchDigest, Target: c.Target.Branch, Fingerprints: []checks.Fingerprint{},
 	}
 	for _, f := range report.Findings {
-		waived := slices.ContainsFunc(a.waive, func(name string) bool {
-			return name == "all" || name == string(f.Fingerprint) || strings.EqualFold(name, string(f.Rule)) || name == f.Name
-		})
+		waived := slices.ContainsFunc(a.waive, func(name string) bool { return name == "all" || isNamed(name, f) })
 		switch {
 		case !f.Stops() || f.Effect == checks.EffectBlock && !waived:
 		case f.AboutEvidence:
@@ -134,9 +142,12 @@ func (a *approval) nothingToApprove(report *checks.Report) (cli.Reply, error) {
 	if len(a.Remaining) == 0 {
 		return cli.Say(checks.Pass, a, func(p *render.Printer) { p.Linef("Nothing in this change needs approval.") }), nil
 	}
+	hint := "mend that, or override it by adding --waive " + string(a.Remaining[0].Rule)
+	if a.Remaining[0].AboutEvidence && a.request.Head != "" && a.fork == "" {
+		hint = "if the change comes from a fork, add --fork URL to read its evidence; otherwise " + hint
+	}
 	return cli.Say(checks.Block, a, func(p *render.Printer) { p.Findings(a.Remaining) }),
-		checks.Failf(checks.Block, "mend that, or override it by adding --waive "+string(a.Remaining[0].Rule),
-			"nothing needs approval, but the change is blocked")
+		checks.Failf(checks.Block, hint, "nothing needs approval, but the change is blocked")
 }
 
 // vouch checks that this user may approve, and has them confirm with their passkey if they have one.

@@ -59,6 +59,7 @@ func (a advice) command(command string, head checks.ObjectID) string {
 			lead, r.Source = "once it is committed, a maintainer runs: ", gate.Commits
 		case !a.mayApprove():
 			lead, r.Head = "a maintainer fetches it and runs: ", head.Short()
+			command += a.forkFlag()
 		case a.pushing && a.checkedOut(head):
 			r.Head = ""
 		}
@@ -91,6 +92,20 @@ func (a advice) mayApprove() bool {
 	return (!own || signers.Maintainers() == 1) && slices.ContainsFunc(signers.People, func(p config.Person) bool {
 		return p.Role == checks.Maintainer && (p.Name == self.Name || p.Email != "" && strings.EqualFold(p.Email, self.Email))
 	})
+}
+
+// forkFlag tells a maintainer where the evidence is, if it does not go to the target's remote.
+func (a advice) forkFlag() string {
+	target, _ := a.NamedTarget(gate.Request{}, git.Commit{})
+	remote, _ := a.PushRemote()
+	if remote == "" || target.Remote == "" || remote == target.Remote {
+		return ""
+	}
+	urls, err := a.Repo.PushURLs(remote)
+	if err != nil {
+		return ""
+	}
+	return " --fork " + text.ShellWord(git.WithoutCredentials(urls[0]))
 }
 
 // requestFlags lists the flags with which another command finds the same change.

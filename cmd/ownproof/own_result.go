@@ -80,7 +80,9 @@ func (o *own) describeQuiz() (err error) {
 		status(checks.OwnershipTooWeak)
 		r.Hint = "At this risk only a passkey-backed record counts. The person has to enrol a passkey, and have that merged, first."
 		r.Next = []string{"ownproof signer passkey"}
-	case o.statement && !stated:
+	case o.statement && stated:
+		r.Hint, r.Next = "A maintainer has to approve the statement. Passing the quiz makes that unnecessary.", []string{"git push"}
+	case o.statement:
 		r.Hint, r.Next = "No statement was recorded.", o.commandLine("--statement")
 	case q.Questions() > 0 && r.Problems == nil:
 		status(checks.OwnershipNeedsAnswers)
