@@ -78,7 +78,7 @@ func printInit(p *render.Printer, done *setup.Done) {
 func uninstallCommand() *cli.Command {
 	return &cli.Command{
 		Name: "uninstall", Summary: "Remove the git hooks, and put back what was there",
-		Run: func(ctx context.Context, env *cli.Env, _ []string) (cli.Reply, error) {
+		Run: func(ctx context.Context, _ *cli.Env, _ []string) (cli.Reply, error) {
 			// Not through the gate: broken settings must not keep anyone from leaving.
 			undone, err := setup.Uninstall(ctx, ".")
 			if err != nil {
