@@ -30,6 +30,7 @@ func TestFlagsWorkAnywhereAndJSONIsAlwaysOneDocument(t *testing.T) {
 			out.fail("want a cause and a next step")
 		}
 	}
+	outside.ownproof("-C", r.dir, "init").exits(0).says("next, in " + r.dir + ": ownproof check")
 	r.ownproof("explain", "gate-001").exits(0).says("OWNPROOF-GATE-001", "Why")
 	r.ownproof("signer", "add", "--help").exits(0).says("--role")
 	r.ownproof("--version").exits(0).says("ownproof 0.")

@@ -33,7 +33,7 @@ func pytestSuite(p project) tests.Suite {
 	if !p.holds("test_*.py", "*_test.py") {
 		return tests.Suite{}
 	}
-	const pytest = `$py -m pytest -o cache_dir="$OWNPROOF_OUT/cache"` + more + `--junitxml="$OWNPROOF_OUT/junit.xml" "$@"`
+	const pytest = `$pytest -o cache_dir="$OWNPROOF_OUT/cache"` + more + `--junitxml="$OWNPROOF_OUT/junit.xml" "$@"`
 	start := "py=python3\n[ -x .venv/bin/python ] && py=.venv/bin/python\n"
 	switch {
 	case p.inherits("uv.lock"):
@@ -41,6 +41,8 @@ func pytestSuite(p project) tests.Suite {
 	case p.inherits("poetry.lock"):
 		start += `command -v poetry >/dev/null && py="poetry run python"` + "\n"
 	}
+	// pipx and the like keep pytest in an environment of its own.
+	start += `pytest="$py -m pytest"` + "\n" + `$py -c "import _pytest" 2>/dev/null || pytest=pytest` + "\n"
 	measure := "--cov --cov-fail-under=0 "
 	if p.mentions("--cov", "pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini") {
 		measure = ""

@@ -110,6 +110,7 @@ func (in invocation) run(ctx context.Context, env *Env) (reply Reply, err error)
 		if err := os.Chdir(env.dir); err != nil {
 			return Reply{}, checks.Failf(checks.Invalid, "give -C a folder that exists", "%w", err)
 		}
+		env.Out.Dir = env.dir
 	}
 	return in.command().Run(ctx, env, in.args)
 }

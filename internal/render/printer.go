@@ -17,6 +17,8 @@ type Printer struct {
 	Color bool
 	// Verbose shows what is otherwise folded away.
 	Verbose bool
+	// Dir is where next commands have to run, if not where the user is.
+	Dir string
 }
 
 // NewPrinter returns a Printer without colour.

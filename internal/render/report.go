@@ -73,6 +73,8 @@ func (p *Printer) Next(commands ...string) {
 		label := "next:"
 		if i > 0 {
 			label = "then:"
+		} else if p.Dir != "" {
+			label = "next, in " + p.Dir + ":"
 		}
 		p.Linef("%s %s", label, Bold(command))
 	}
