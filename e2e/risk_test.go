@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ownproof/ownproof/checks"
@@ -60,4 +62,29 @@ func TestASkippedTestNeedsApproval(t *testing.T) {
 	r.git("mv", "tests/test_web.py", "tests/test_fetch.py")
 	r.commit("Rename")
 	r.ownproof("check").exits(0)
+}
+
+func TestBlastRadiusReachesTheQuizAndTheServersSummary(t *testing.T) {
+	t.Parallel()
+	r := fetcherBranch(t, "")
+	summary := func(exit int) string {
+		reports := tempDir(t)
+		serverCheck(r, "--base", "origin/main", "--head", "HEAD", "--reports", reports).exits(exit)
+		return (&repo{person: r.person, dir: reports}).read("summary.md")
+	}
+	r.write("shop/fetch.py", "def fetch(url):\n    return get(url.strip())\n").commit("Trim")
+	if page := summary(0); strings.Contains(page, "Blast radius") {
+		t.Errorf("at low risk:\n%s", page)
+	}
+
+	r.write("shop/fetch.py", "def fetch(url):\n    return get(url, verify=False)\n").commit("Trust everyone")
+	const line = "**Blast radius** (inferred): changes `fetch`; imported by `shop/web.py`; reached by the tests in `tests/test_web.py`"
+	if page := summary(3); !strings.Contains(page, line) {
+		t.Errorf("summary:\n%s", page)
+	}
+	prompt := orFatal(os.ReadFile(r.ownStatus(checks.OwnershipNeedsQuestions, 3).PromptPath))(t)
+	const section = "Blast radius (inferred):\n- changes fetch\n- imported by shop/web.py\n- reached by the tests in tests/test_web.py\n"
+	if !strings.Contains(string(prompt), section) {
+		t.Errorf("prompt:\n%s", prompt)
+	}
 }
