@@ -87,11 +87,11 @@ func (p *pass) password(name []byte, v literal) {
 	}
 }
 
-// isCommentedOut reports whether text[i] is on a line of settings that is switched off, as examples are.
+// isCommentedOut reports whether text[i] is on a line of settings that is switched off, or in a doc comment, as examples are.
 func (p *pass) isCommentedOut(i int) bool {
 	line, _ := lineAround(p.text, i)
 	first := p.text[p.skipBlanks(line)]
-	return first == '#' && p.file.syntax == settings || first == ';'
+	return first == '#' && p.file.syntax == settings || first == ';' || first == '*' && p.file.syntax == code
 }
 
 // isLabel reports whether value is a caption or an identifier for a password, rather than one.
@@ -158,7 +158,10 @@ func isEncodedProse(value []byte) bool {
 
 // isPublic reports whether value is of a kind that is made to be published, or is a digest.
 func isPublic(value []byte) bool {
-	for _, prefix := range [...]string{"pk_", "pk.", "pk-", "pub", "phc_", "sb_publishable_", "ssh-", "sha1-", "sha256", "sha384", "sha512", "age1", "-----", "---- "} {
+	for _, prefix := range [...]string{
+		"pk_", "pk.", "pk-", "pub", "phc_", "sb_publishable_", "ssh-", "sha1-", "sha256", "sha384", "sha512", "age1", "-----", "---- ",
+		"ls0tls1crudjtibdrvju", "ls0tls1crudjtibqvujm", // a certificate or a public key, in base64
+	} {
 		if standsAt(value, 0, prefix) {
 			return true
 		}
@@ -171,7 +174,7 @@ const (
 	// These may follow the word that counts: "secret_key_base", "TOKEN_PROD".
 	trailingWords = " base value values val str string text plain raw hex b base64 prod production live dev staging old new default phrase data "
 	publicWords   = " public pub publishable site cache page next continuation cursor sync csrf xsrf idempotency partition sort primary foreign" +
-		" routing object row translation i18n storage host fingerprint gpg pgp search anon test fake mock dummy example sample invalid "
+		" routing object row translation i18n storage host fingerprint gpg pgp search websocket anon test fake mock dummy example sample invalid "
 	keyKinds = " api access app application auth client consumer master encryption encrypt crypt cipher signing sign license licence account" +
 		" shared subscription session service admin hmac jwt aes nonce deploy write server developer webhook preshared "
 	// These name something about a secret: "secret_id", "TOKEN_ALPHABET".

@@ -65,7 +65,7 @@ func (f *fileKind) resolve() *fileKind {
 
 const (
 	sampleWords = " example examples sample samples fixture fixtures mock mocks fake demo demos playground tutorial template dist" +
-		" spec functest unittest fuzz "
+		" spec functest unittest fuzz bench benches benchmark benchmarks "
 	labelWords = " i18n l10n locale locales lang langs language languages translation translations messages strings po pot resx xliff xlf arb "
 )
 

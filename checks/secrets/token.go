@@ -143,7 +143,7 @@ func (p *pass) token(n, start, end int, match [2]int) {
 		h.grade = confident
 	case p.insideBlob(start, end), entropy(h.value) < r.entropy*entropySlack, isWordy(body), isStandIn(body):
 		return // some other rule may know better what this is
-	case r.rejects(h.value), name == "jwt" && isExampleJWT(h.value):
+	case r.rejects(h.value), name == "jwt" && p.isExampleJWT(h.value):
 		h.grade = harmless
 	default:
 		h.grade = gradeIf(p.isSure(r, h))
@@ -223,13 +223,16 @@ func hasGitHubChecksum(value []byte) bool {
 	return sum == int64(crc32.ChecksumIEEE(value[4:34]))
 }
 
-// isExampleJWT reports whether a token is unsigned or holds the claims of a tutorial.
-func isExampleJWT(token []byte) bool {
+// isExampleJWT reports whether a token is unsigned, holds the claims of a tutorial,
+// or stands in a test with too few claims to be one that a service issued.
+func (p *pass) isExampleJWT(token []byte) bool {
 	parts := bytes.Split(token, []byte("."))
 	if len(parts) < 3 || len(parts[2]) < 20 || isWordy(parts[2]) {
 		return true
 	}
-	return mentions(decodeBase64(parts[1]), "john doe", "1234567890", "example.com", "supabase-demo")
+	claims := decodeBase64(parts[1])
+	return mentions(claims, "john doe", "1234567890", "example.com", "supabase-demo") ||
+		p.file.illustrative() && len(claims) < 80 && !mentions(claims, `"iss"`)
 }
 
 // awsSecretKey finds the secret key that goes with a key id, whatever it is called.

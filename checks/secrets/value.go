@@ -157,6 +157,8 @@ func passwordStrength(value []byte) strength {
 		return generated
 	case some(value, isSpace), some(value, func(c byte) bool { return c >= 0x80 }), !some(value, isAlnum), isInstruction(folded):
 		return noPassword
+	case isVersionRange(value):
+		return noPassword
 	case strings.IndexByte("=:", value[len(value)-1]) >= 0 && all(value[:len(value)-1], isName) && isWordy(value):
 		return noPassword // a prompt or a prefix
 	case listed(stockValues, folded), len(value) < 5, all(value, isDigit) && strings.HasPrefix(folded, "12345"):
@@ -167,6 +169,14 @@ func passwordStrength(value []byte) strength {
 		return plain
 	}
 	return mixed
+}
+
+// isVersionRange reports whether value is such as "^5.1.0": the version of a package whose name ends in "password".
+func isVersionRange(value []byte) bool {
+	version := bytes.TrimLeft(value, "^~>=<v")
+	numbers, _, _ := bytes.Cut(version, []byte("-"))
+	return bytes.Count(numbers, []byte(".")) > 0 && len(numbers) <= 12 && isDigit(numbers[0]) &&
+		all(numbers, func(c byte) bool { return isDigit(c) || c == '.' || c == 'x' || c == '*' })
 }
 
 // isInstruction reports whether a lower-case value asks to be replaced.
