@@ -113,10 +113,31 @@ func callsCheck(o *source.Outline, i int) bool {
 const untrusted = " header host hostname url uri scheme protocol origin port filename traversal cookie boundary chunk multipart" +
 	" depth nesting recursion limit max maximum bytesize overflow " + wordControl + " " + wordParent + " "
 
-// judgeAddedCheck notes a new or changed condition that refuses input, in a function that was there before.
+// isBound reports whether statement i is a condition that compares something with a named maximum.
+func isBound(o *source.Outline, i int) bool {
+	s := o.Statements[i]
+	if !o.Is(s.First, " if elif elsif unless ") {
+		return false
+	}
+	for t := s.First; t < min(s.End, s.First+maxContext); t++ {
+		if !o.Is(t, " > >= ") {
+			continue
+		}
+		name := t + 1
+		for o.Is(name+1, " . :: -> ") {
+			name += 2
+		}
+		if words := lowerWords(o.At(name)); len(words) > 1 && (slices.Contains(words, "max") || slices.Contains(words, "limit")) {
+			return true
+		}
+	}
+	return false
+}
+
+// judgeAddedCheck notes a new or changed condition that refuses or bounds input, in a function that was there before.
 func (rd *reader) judgeAddedCheck(st statement) {
 	o := rd.new.Outline
-	if st.wording || !rd.file.Old.Exists() || rd.role != source.RoleSource || !refuses(o, st.index) {
+	if st.wording || !rd.file.Old.Exists() || rd.role != source.RoleSource || !refuses(o, st.index) && !isBound(o, st.index) {
 		return
 	}
 	s := o.Statements[st.index]

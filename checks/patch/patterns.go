@@ -18,7 +18,7 @@ func (rd *reader) judgePatterns(removed []statement) {
 	for _, st := range removed {
 		first, end := rd.old.Statements[st.index].First, rd.old.Statements[st.index].End
 		for t := first; t < end; t++ {
-			if repetitions(rd.old.Outline, t) < 2 {
+			if !repeats(rd.old.Outline, t) {
 				continue
 			}
 			if kept == nil {
@@ -26,7 +26,7 @@ func (rd *reader) judgePatterns(removed []statement) {
 			}
 			if !kept[patternText(rd.old.Outline, t)] && rd.isReplaced(st.index) {
 				_, function := rd.around(&rd.old, st)
-				rd.add(rd.domain(input), weightStrong, rd.old.Line(t), true, "rewrites a regular expression with repeating parts"+inFunction(function))
+				rd.add(rd.domain(input), weightStrong, rd.old.Line(t), true, "rewrites a regular expression that repeats"+inFunction(function))
 				return
 			}
 		}
@@ -52,23 +52,23 @@ var needlessEscapes = sync.OnceValue(func() *strings.Replacer {
 	return strings.NewReplacer(`\\`, `\\`, `\/`, `/`, `\"`, `"`, `\'`, `'`)
 })
 
-// repetitions counts the parts without an upper bound in the regular expression at token t. It is 0 for any other token.
-func repetitions(o *source.Outline, t int) (n int) {
+// repeats reports whether token t is a regular expression with a part that has no upper bound.
+func repeats(o *source.Outline, t int) bool {
 	if o.KindAt(t) != source.String {
-		return 0
+		return false
 	}
 	text := o.At(t)
 	literal := text[0] == '/'
 	if !literal && !slices.ContainsFunc([]string{"[^", "(?", `\s`, `\S`, `\w`, `\d`, ".*", ".+", "a-z", "0-9"}, func(mark string) bool {
 		return strings.Contains(text, mark)
 	}) {
-		return 0
+		return false
 	}
 	for i := 2; i < len(text); i++ {
-		if c, before := text[i], text[i-1]; (c == '*' || c == '+') && before != '\\' &&
-			(literal || strings.IndexByte(").]", before) >= 0 || text[i-2] == '\\') {
-			n++
+		if c, before := text[i], text[i-1]; c == '}' && before == ',' ||
+			(c == '*' || c == '+') && before != '\\' && (literal || strings.IndexByte(").]", before) >= 0 || text[i-2] == '\\') {
+			return true
 		}
 	}
-	return n
+	return false
 }

@@ -224,8 +224,13 @@ func (rd *reader) judgePath(settings Settings) {
 		add(rd.domain(data), weightPath, "changes SQL")
 	}
 	folders := "/" + strings.ToLower(path.Dir(rd.file.Path)) + "/"
-	for _, h := range rd.find(appendName(nil, stem(path.Base(rd.file.Path)), word{}), true) {
-		if h.tier == strong && h.domain.name != infrastructure && h.domain.name != data && rd.role == source.RoleSource && rd.language != source.HTML {
+	name := stem(path.Base(rd.file.Path))
+	isEntry := name == "index" || name == "__init__" || name == "mod" // its folder names it
+	if isEntry {
+		name = path.Base(path.Dir(rd.file.Path))
+	}
+	for _, h := range rd.find(appendName(nil, name, word{}), true) {
+		if h.tier == strong && (!isEntry || !h.ofPath) && h.domain.name != infrastructure && h.domain.name != data && rd.role == source.RoleSource && rd.language != source.HTML {
 			add(h.domain, weightStrong, fmt.Sprintf("changes a file about %s (%s)", h.domain.subject, h.term))
 		}
 	}

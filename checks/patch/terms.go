@@ -220,7 +220,7 @@ func appendString(words []word, o *source.Outline, i int) []word {
 		return append(words, word{text: wordStar, line: line})
 	}
 	if !isProse(o, i) {
-		if len(text) > 100 || strings.Contains(text, "://") { // data, or a link
+		if len(text) > 100 || strings.Contains(text, "://") && !strings.Contains(text, "/features/") { // data, or a link that names no feature of an XML parser
 			return append(words, word{})
 		}
 		return appendName(words, text, word{line: line})
