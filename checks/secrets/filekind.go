@@ -42,6 +42,7 @@ func (f *fileKind) resolve() *fileKind {
 	role := source.Settings{}.WrittenRole(f.path)
 	f.document = role == source.RoleDocs && !f.isNote()
 	f.sample = role == source.RoleTest || f.document || source.VendorRoot(f.path) != "" || f.isChartTest()
+	f.sample = f.sample || strings.Contains(f.path, "-docs/")
 	f.throwaway = role == source.RoleCI || strings.Contains(f.name, "compose")
 	for word := range strings.FieldsFuncSeq(strings.ToLower(f.path), func(r rune) bool { return strings.ContainsRune("/._-", r) }) {
 		f.sample = f.sample || listed(sampleWords, word) || strings.HasPrefix(word, "test") && word != "testnet" || strings.HasPrefix(word, "e2e")

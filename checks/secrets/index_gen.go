@@ -2,7 +2,7 @@
 
 package secrets
 
-const catalogueSize, ownCatalogueSize = 571393, 8662
+const catalogueSize, ownCatalogueSize = 571393, 8707
 
 var tokenRules = [...]tokenRule{
 	{name: span{3442, 20}, summary: span{3479, 96}, regex: span{3588, 103}, keywords: []string{"a3-"}, entropy: 3.8, reach: 40, run: run{byteSet{0x3ff000000000000, 0x7fffffe}, 6}},
@@ -435,20 +435,20 @@ var tokenRules = [...]tokenRule{
 	{name: span{576057, 17}, summary: span{576091, 20}, regex: span{576124, 45}, keywords: []string{"fc-"}, doubtful: true, reach: 37, run: run{byteSet{0x3ff000000000000, 0x7e00000000}, 32}},
 	{name: span{576231, 25}, summary: span{576273, 49}, regex: span{576335, 31}, keywords: []string{"ghs_"}, reach: 144, open: true, run: run{byteSet{0x3ff600000000000, 0x7fffffe87fffffe}, 60}},
 	{name: span{576427, 15}, summary: span{576459, 22}, regex: span{576494, 40}, keywords: []string{"\"cio", "'cio", "=cio", " cio"}, doubtful: true, reach: 37, run: run{byteSet{0x3ff000000000000, 0x7fffffe07fffffe}, 32}},
-	{name: span{576622, 17}, summary: span{576656, 20}, regex: span{576689, 67}, keywords: []string{"discord"}, reach: 73, run: run{byteSet{0x3ff200000000000, 0x7fffffe87fffffe}, 38}, apart: true, literals: []string{"md", "mj", "mt", "mz", "nd", "nj", "nt", "nz", "od", "oj", "ot", "oz"}},
-	{name: span{576820, 13}, summary: span{576850, 20}, regex: span{576883, 40}, keywords: []string{"-us1", "-us2", "-us3", "-us4", "-us5", "-us6", "-us7", "-us8", "-us9"}, reach: 38, run: run{byteSet{0x3ff000000000000, 0x7e00000000}, 32}},
-	{name: span{577048, 10}, summary: span{577075, 17}, regex: span{577105, 57}, keywords: []string{"re_"}, reach: 36, run: run{byteSet{0x3fe000000000000, 0x7ffeffe07ff7dfe}, 24}},
-	{name: span{577222, 14}, summary: span{577253, 68}, regex: span{577334, 28}, keywords: []string{"ltai"}, doubtful: true, reach: 24, run: run{byteSet{0x3ff000000000000, 0x7fffffe07fffffe}, 12}},
-	{name: span{577425, 13}, summary: span{577455, 38}, regex: span{577506, 79}, keywords: []string{"dp.st.", "dp.sa.", "dp.ct.", "dp.scim.", "dp.audit."}, reach: 86, run: run{byteSet{0x3ff000000000000, 0x7fffffe07fffffe}, 40}},
-	{name: span{577693, 13}, summary: span{577723, 28}, regex: span{577764, 28}, keywords: []string{"secret_"}, reach: 50, run: run{byteSet{0x3ff000000000000, 0x7fffffe07fffffe}, 43}},
-	{name: span{577856, 13}, summary: span{577886, 28}, regex: span{577927, 50}, keywords: []string{"pat-na", "pat-eu", "pat-ap"}, reach: 44, run: run{byteSet{0x3ff200000000000, 0x7e00000000}, 27}},
-	{name: span{578060, 13}, summary: span{578090, 47}, regex: span{578150, 31}, keywords: []string{"sl.a", "sl.b", "sl.u."}, doubtful: true, reach: 198, open: true, run: run{byteSet{0x3ff200000000000, 0x7fffffe87fffffe}, 128}},
-	{name: span{578261, 15}, summary: span{578293, 18}, regex: span{578324, 26}, keywords: []string{"squ_", "sqp_", "sqa_"}, reach: 44, run: run{byteSet{0x3ff000000000000, 0x7e00000000}, 40}},
-	{name: span{578427, 19}, summary: span{578463, 22}, regex: span{578498, 36}, keywords: []string{"sk.eyj1"}, reach: 230, run: run{byteSet{0x3ff200000000000, 0x7fffffe87fffffe}, 40}},
-	{name: span{578598, 17}, summary: span{578632, 47}, regex: span{578692, 54}, keywords: []string{"\"eaa", "'eaa", "=eaa", " eaa"}, doubtful: true, reach: 406, run: run{byteSet{0x3ff000000000000, 0x7fffffe07fffffe}, 150}},
-	{name: span{578834, 14}, summary: span{578865, 28}, regex: span{578906, 51}, keywords: []string{"%3d"}, reach: 134, run: run{byteSet{0x3ff000000000000, 0x7fffffe07fffffe}, 42}},
-	{name: span{579017, 14}, summary: span{579048, 39}, regex: span{579100, 34}, keywords: []string{"cloudinary://"}, reach: 57, run: run{byteSet{0x3ff000000000000, 0x0}, 15}},
-	{name: span{579204, 14}, summary: span{579235, 28}, regex: span{579276, 36}, keywords: []string{"cfk_"}, reach: 52, run: run{byteSet{0x3ff000000000000, 0x7fffffe07fffffe}, 40}},
-	{name: span{579373, 19}, summary: span{579409, 39}, regex: span{579461, 67}, keywords: []string{"infura.io/", "alchemy"}, doubtful: true, reach: 49, run: run{byteSet{0x3ff200000000000, 0x7fffffe87fffffe}, 32}},
-	{name: span{579608, 16}, summary: span{579641, 48}, regex: span{579702, 202}, keywords: []string{"ibadanbg", "ibaak", "ibaajb", "ageamb", "mhccaqeei", "migkagebbd", "mihcagebbei", "mc4caqawbq", "b3blbnnzac1r"}, doubtful: true, reach: 126, open: true, run: run{byteSet{0x3ff880000000000, 0x7fffffe07fffffe}, 30}},
+	{name: span{576622, 17}, summary: span{576656, 20}, regex: span{576689, 112}, keywords: []string{"discord"}, reach: 112, run: run{byteSet{0x3ff200000000000, 0x7fffffe87fffffe}, 38}},
+	{name: span{576865, 13}, summary: span{576895, 20}, regex: span{576928, 40}, keywords: []string{"-us1", "-us2", "-us3", "-us4", "-us5", "-us6", "-us7", "-us8", "-us9"}, reach: 38, run: run{byteSet{0x3ff000000000000, 0x7e00000000}, 32}},
+	{name: span{577093, 10}, summary: span{577120, 17}, regex: span{577150, 57}, keywords: []string{"re_"}, reach: 36, run: run{byteSet{0x3fe000000000000, 0x7ffeffe07ff7dfe}, 24}},
+	{name: span{577267, 14}, summary: span{577298, 68}, regex: span{577379, 28}, keywords: []string{"ltai"}, doubtful: true, reach: 24, run: run{byteSet{0x3ff000000000000, 0x7fffffe07fffffe}, 12}},
+	{name: span{577470, 13}, summary: span{577500, 38}, regex: span{577551, 79}, keywords: []string{"dp.st.", "dp.sa.", "dp.ct.", "dp.scim.", "dp.audit."}, reach: 86, run: run{byteSet{0x3ff000000000000, 0x7fffffe07fffffe}, 40}},
+	{name: span{577738, 13}, summary: span{577768, 28}, regex: span{577809, 28}, keywords: []string{"secret_"}, reach: 50, run: run{byteSet{0x3ff000000000000, 0x7fffffe07fffffe}, 43}},
+	{name: span{577901, 13}, summary: span{577931, 28}, regex: span{577972, 50}, keywords: []string{"pat-na", "pat-eu", "pat-ap"}, reach: 44, run: run{byteSet{0x3ff200000000000, 0x7e00000000}, 27}},
+	{name: span{578105, 13}, summary: span{578135, 47}, regex: span{578195, 31}, keywords: []string{"sl.a", "sl.b", "sl.u."}, doubtful: true, reach: 198, open: true, run: run{byteSet{0x3ff200000000000, 0x7fffffe87fffffe}, 128}},
+	{name: span{578306, 15}, summary: span{578338, 18}, regex: span{578369, 26}, keywords: []string{"squ_", "sqp_", "sqa_"}, reach: 44, run: run{byteSet{0x3ff000000000000, 0x7e00000000}, 40}},
+	{name: span{578472, 19}, summary: span{578508, 22}, regex: span{578543, 36}, keywords: []string{"sk.eyj1"}, reach: 230, run: run{byteSet{0x3ff200000000000, 0x7fffffe87fffffe}, 40}},
+	{name: span{578643, 17}, summary: span{578677, 47}, regex: span{578737, 54}, keywords: []string{"\"eaa", "'eaa", "=eaa", " eaa"}, doubtful: true, reach: 406, run: run{byteSet{0x3ff000000000000, 0x7fffffe07fffffe}, 150}},
+	{name: span{578879, 14}, summary: span{578910, 28}, regex: span{578951, 51}, keywords: []string{"%3d"}, reach: 134, run: run{byteSet{0x3ff000000000000, 0x7fffffe07fffffe}, 42}},
+	{name: span{579062, 14}, summary: span{579093, 39}, regex: span{579145, 34}, keywords: []string{"cloudinary://"}, reach: 57, run: run{byteSet{0x3ff000000000000, 0x0}, 15}},
+	{name: span{579249, 14}, summary: span{579280, 28}, regex: span{579321, 36}, keywords: []string{"cfk_"}, reach: 52, run: run{byteSet{0x3ff000000000000, 0x7fffffe07fffffe}, 40}},
+	{name: span{579418, 19}, summary: span{579454, 39}, regex: span{579506, 67}, keywords: []string{"infura.io/", "alchemy"}, doubtful: true, reach: 49, run: run{byteSet{0x3ff200000000000, 0x7fffffe87fffffe}, 32}},
+	{name: span{579653, 16}, summary: span{579686, 48}, regex: span{579747, 202}, keywords: []string{"ibadanbg", "ibaak", "ibaajb", "ageamb", "mhccaqeei", "migkagebbd", "mihcagebbei", "mc4caqawbq", "b3blbnnzac1r"}, doubtful: true, reach: 126, open: true, run: run{byteSet{0x3ff880000000000, 0x7fffffe07fffffe}, 30}},
 }

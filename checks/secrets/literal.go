@@ -49,6 +49,7 @@ func (p *pass) valueAfter(start, end int) (literal, bool) {
 	case c == '=' && (before == '?' || before == '&'): // a query string
 		return literal{start: next + 1, end: forward(text, next+1, maxValue, func(c byte) bool { return isToken(c) || c == '%' })}, true
 	case c == ':' && quotedName && standsAt(text, start-3, "? "): // the arms of a conditional
+	case quotedName && standsAt(text, start-2, "/:"): // a parameter of a route
 	case c == '=', c == ':', c == '?' && byteAt(text, next+1) == '=':
 		return p.valueAfterSign(next)
 	case c == '>' && before == '<', c != '>' && before == '<' && next > end:
@@ -99,6 +100,9 @@ func (p *pass) valueAfterSign(sign int) (literal, bool) {
 		if equals := p.skipBlanks(forward(text, kind, 16, func(c byte) bool { return isLetter(c) || c == '&' })); equals > kind &&
 			standsAt(text, equals, "= ") {
 			return p.quotedAt(p.skipBlanks(equals + 1))
+		}
+		if byteAt(text, i) == '+' { // ${PASSWORD:+x} says only that there is one
+			return literal{}, false
 		}
 		if byteAt(text, i) == '-' { // a shell's default: ${PASSWORD:-x}
 			return literal{start: i + 1, end: p.wordEnd(i+1, func(c byte) bool { return isWord(c) && c != '}' })}, true
