@@ -193,3 +193,29 @@ func TestABloblessCloneFetchesOnce(t *testing.T) {
 		t.Errorf("want one fetch, got %d", strings.Count(string(log), "built-in: git upload-pack"))
 	}
 }
+
+func TestCrissCrossMergesHideNothingAndAddNothing(t *testing.T) {
+	t.Parallel()
+	r := adopted(t)
+	paths := []string{ownershiptest.Path, secondRiskyPath}
+	for i, branch := range []string{"one", "two"} {
+		r.git("switch", "-qc", branch, "main")
+		r.write(paths[i], ownershiptest.After).commit("Expire sessions")
+	}
+	r.git("switch", "-q", "main")
+	r.git("merge", "-q", "--no-ff", "--no-edit", "one", "two")
+	r.push("-q", "--no-verify").exits(0)
+	r.git("switch", "-q", "two")
+	r.git("merge", "-q", "--no-edit", "one")
+	r.append("README.md", "More.\n").commit("Docs")
+	if files := r.ownproof("check", "--json").report(checks.Pass).Files; files != 1 {
+		t.Errorf("%d files changed, want the README alone", files)
+	}
+	for _, path := range paths {
+		r.write(path, ownershiptest.Before).commit("Undo")
+		if files := decode[document](r.ownproof("check", "--json").says(path)).Files; files != 2 {
+			t.Errorf("%d files changed, want %s too", files, path)
+		}
+		r.git("reset", "-q", "--hard", "HEAD~")
+	}
+}

@@ -80,6 +80,7 @@ type Case struct {
 	// Notes are for the report: where the rules or the base came from, if not as usual.
 	Notes []string
 
+	bases    []git.Commit // the merge bases
 	keyless  bundle.Keyless
 	unbound  bool // there is no change for bundles to be about
 	analysis func() (*engine.Analysis, error)
@@ -113,6 +114,9 @@ func (g *Gate) Load(request Request) (*Case, error) {
 	)
 	reading.Go(func() { commits, commitsErr = g.commits(c.Target, base, head, request.Sending) })
 	err = c.loadChange(request.Source, base, head)
+	if err == nil && len(c.bases) > 1 && request.Since == "" {
+		c.Change, err = c.Repo.FromAll(c.Change, c.bases, c.Target.Tip)
+	}
 	if err == nil {
 		c.Rules, err = g.rulesFor(c.Target, c.Change)
 	}
@@ -162,13 +166,14 @@ func (g *Gate) head(request Request) (git.Commit, error) {
 	return head, err
 }
 
-func (c *Case) base(head git.Commit) (git.Commit, error) {
+func (c *Case) base(head git.Commit) (base git.Commit, err error) {
 	if c.Target.Initial {
 		return c.adoption(head)
 	}
-	base, err := c.Repo.MergeBase(c.Target.Tip, head)
-	if err != nil || base.Exists() || !head.Exists() {
+	if c.bases, err = c.Repo.MergeBases(c.Target.Tip, head); err != nil || !head.Exists() {
 		return base, err
+	} else if len(c.bases) > 0 {
+		return c.bases[0], nil
 	}
 	if layout, err := c.Repo.Layout(); err != nil {
 		return base, err

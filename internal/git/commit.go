@@ -86,19 +86,34 @@ func (r *Repo) TagMessage(id checks.ObjectID) (string, error) {
 
 // MergeBase returns the best common ancestor, or the zero Commit if there is none.
 func (r *Repo) MergeBase(a, b Commit) (Commit, error) {
-	if !a.Exists() || !b.Exists() {
-		return Commit{}, nil
-	}
-	if a.ID == b.ID || len(b.Parents) == 1 && b.Parents[0] == a.ID {
-		return a, nil
-	}
-	id, err := r.Line("merge-base", string(a.ID), string(b.ID))
-	if IsNo(err) {
-		return Commit{}, nil
-	} else if err != nil {
+	bases, err := r.MergeBases(a, b)
+	if len(bases) == 0 {
 		return Commit{}, err
 	}
-	return r.Resolve(id)
+	return bases[0], err
+}
+
+// MergeBases returns all the best common ancestors. There are several after criss-cross merges.
+func (r *Repo) MergeBases(a, b Commit) ([]Commit, error) {
+	if !a.Exists() || !b.Exists() {
+		return nil, nil
+	}
+	if a.ID == b.ID || len(b.Parents) == 1 && b.Parents[0] == a.ID {
+		return []Commit{a}, nil
+	}
+	ids, err := r.Line("merge-base", "--all", string(a.ID), string(b.ID))
+	if err != nil && !IsNo(err) {
+		return nil, err
+	}
+	var bases []Commit
+	for id := range strings.FieldsSeq(ids) {
+		base, err := r.Resolve(id)
+		if err != nil {
+			return nil, err
+		}
+		bases = append(bases, base)
+	}
+	return bases, nil
 }
 
 // RevList returns the commits that `git rev-list args…` selects, oldest first.
