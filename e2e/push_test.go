@@ -231,3 +231,13 @@ func TestABackportIsAlreadyOwned(t *testing.T) {
 		t.Errorf("unowned: %v", got)
 	}
 }
+
+func TestASecretInANameIsNotPrinted(t *testing.T) {
+	t.Parallel()
+	r := adopted(t)
+	r.git("switch", "-qc", "try/"+fakeToken(1))
+	r.write("auth/"+fakeToken(2)+".go", ownershiptest.After).write("file,token="+fakeToken(3), fakeToken(3)).commit("Download")
+	r.ownproof("check", "--json").omits("glpat-").report(checks.Block)
+	r.ownproof("scan", "--color", "always").says(tokenRule).omits("glpat-")
+	r.refuses("push", "origin", "HEAD")
+}

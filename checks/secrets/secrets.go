@@ -84,6 +84,23 @@ func redact(s string, file *fileKind) string {
 	return b.String()
 }
 
+// Conceal is [Redact] for just the lines that hold a confident secret. It is safe
+// on any output, and catches a secret in a name: a file's, a branch's or a person's.
+func Conceal(s string) string {
+	const shortestSecret = 16
+	if len(s) < shortestSecret || !Contains(s) {
+		return s
+	}
+	var b strings.Builder
+	for line := range strings.Lines(s) {
+		if Contains(line) {
+			line = Redact(line)
+		}
+		b.WriteString(line)
+	}
+	return b.String()
+}
+
 // Contains reports whether s holds a confident secret.
 func Contains(s string) bool {
 	for _, h := range find([]byte(s), looseText()) {

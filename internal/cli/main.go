@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/checks/secrets"
 	"github.com/ownproof/ownproof/internal/render"
 )
 
@@ -138,6 +139,10 @@ func (r Reply) document(envelope Envelope) ([]byte, error) {
 	if err := json.Indent(&out, joined, "", "  "); err != nil {
 		return nil, err
 	}
+	document := out.Bytes()
+	if concealed := secrets.Conceal(out.String()); concealed != out.String() && json.Valid([]byte(concealed)) {
+		document = []byte(concealed)
+	}
 	// A GitHub runner obeys "##[" anywhere in a line. It can only stand in a string.
-	return append(bytes.ReplaceAll(out.Bytes(), []byte("##["), []byte(`##\u005b`)), '\n'), nil
+	return append(bytes.ReplaceAll(document, []byte("##["), []byte(`##\u005b`)), '\n'), nil
 }

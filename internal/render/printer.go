@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/ownproof/ownproof/checks/secrets"
 	"github.com/ownproof/ownproof/internal/text"
 )
 
@@ -64,19 +65,21 @@ func (p *Printer) escape(arg any) any {
 	switch arg := arg.(type) {
 	case Styled:
 		if p.Color {
-			return "\x1b[" + arg.code + "m" + text.Visible(arg.text) + "\x1b[0m"
+			return "\x1b[" + arg.code + "m" + shown(arg.text) + "\x1b[0m"
 		}
-		return text.Visible(arg.text)
+		return shown(arg.text)
 	case error:
-		return text.Visible(arg.Error())
+		return shown(arg.Error())
 	case fmt.Stringer:
-		return text.Visible(arg.String())
+		return shown(arg.String())
 	}
 	if value := reflect.ValueOf(arg); value.Kind() == reflect.String {
-		return text.Visible(value.String())
+		return shown(value.String())
 	}
 	return arg
 }
+
+func shown(s string) string { return text.Visible(secrets.Conceal(s)) }
 
 // Blank writes an empty line.
 func (p *Printer) Blank() { p.Linef("") }
