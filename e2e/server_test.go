@@ -257,3 +257,18 @@ func TestVerifyAFile(t *testing.T) {
 		}
 	}
 }
+
+func TestASecretInAFileNameReachesNoReport(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t)
+	r.git("switch", "-qc", "topic")
+	r.write(fakeToken(1)+".txt", fakeToken(2)).commit("Save the response")
+	r.push("-q", "origin", "topic").exits(0)
+	reports := r.folder()
+	r.server("topic", "--reports", reports.dir).exits(3).omits("glpat-")
+	for _, name := range []string{"report.json", "report.sarif", "summary.md", "codequality.json", "junit.xml"} {
+		if content := reports.read(name); strings.Contains(content, "glpat-") || !strings.Contains(content, tokenRule) {
+			t.Errorf("%s:\n%s", name, content)
+		}
+	}
+}

@@ -31,7 +31,7 @@ func TestRemovingEvidenceNeverImprovesAVerdict(t *testing.T) {
 		Digest: func() checks.Digest { return "" }, Adopted: true, Maintainers: 2,
 	}
 	analysis := must(engine.Analyse(change, rules))
-	bare := must(analysis.Judge(checks.Evidence{}))
+	bare := must(engine.Evaluate(change, rules, checks.Evidence{}))
 
 	record := func(method checks.OwnershipMethod, file int) checks.Claims {
 		return checks.Claims{Ownership: []checks.OwnershipRecord{{Method: method, Attempts: 1, Files: []checks.Digest{must(change.Files[file].Digest())}}}}

@@ -74,6 +74,9 @@ func (r *run) execute(ctx context.Context, env *cli.Env, _ []string) (cli.Reply,
 	if ctx.Err() != nil {
 		return cli.Reply{}, ctx.Err()
 	}
+	if err == nil {
+		report, err = concealed(report)
+	}
 	outcome := output.Outcome{Report: report, Stops: true}
 	if err != nil {
 		outcome.Verdict, outcome.Hint = checks.Classify(err)
@@ -86,6 +89,16 @@ func (r *run) execute(ctx context.Context, env *cli.Env, _ []string) (cli.Reply,
 		return cli.Reply{}, err
 	}
 	return r.reply(outcome), nil
+}
+
+// concealed masks a secret in any name that the report holds, such as a file's, before it reaches a forge.
+func concealed(report *checks.Report) (*checks.Report, error) {
+	document, err := json.MarshalIndent(report, "", "")
+	if masked := secrets.Conceal(string(document)); err == nil && masked != string(document) {
+		report = &checks.Report{Verdict: report.Verdict}
+		err = json.Unmarshal([]byte(masked), report)
+	}
+	return report, err
 }
 
 func (r *run) stops(verdict checks.Verdict) bool {

@@ -49,19 +49,6 @@ func Receipts(results []Result) []checks.TestReceipt {
 	return receipts
 }
 
-// RunAll runs the suites in turn. On an error it returns the results so far.
-func (w *Workspace) RunAll(ctx context.Context, suites []tests.Suite) ([]Result, error) {
-	var results []Result
-	for _, suite := range suites {
-		result, err := w.Run(ctx, suite)
-		if err != nil {
-			return results, err
-		}
-		results = append(results, result)
-	}
-	return results, nil
-}
-
 // Run runs one suite in the work tree. Tests that fail are an outcome, not an error.
 func (w *Workspace) Run(ctx context.Context, suite tests.Suite) (Result, error) {
 	out, err := tempFolder()

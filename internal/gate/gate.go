@@ -192,11 +192,10 @@ func (c *Case) adoption(head git.Commit) (git.Commit, error) {
 	}
 	ids, err := c.Repo.Touching([]string{config.Path}, "--first-parent", string(head.ID))
 	if err != nil || len(ids) == 0 {
-		c.Notes = append(c.Notes, "there is no earlier state of the target, and no commit adopts Ownproof: the commits were scanned for secrets only")
+		c.Notes = append(c.Notes, "with nothing pushed and no commit that adopts Ownproof, only secrets were looked for; --base REV judges a range")
 		return head, err
 	}
-	c.Notes = append(c.Notes, "there is no earlier state of the target: the change starts after "+ids[0].Short()+
-		", which adopted Ownproof, and older commits were scanned for secrets only")
+	c.Notes = append(c.Notes, "with nothing pushed, the change starts where Ownproof was adopted ("+ids[0].Short()+"); older commits count for secrets only")
 	return c.Repo.Resolve(string(ids[0]))
 }
 

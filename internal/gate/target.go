@@ -218,7 +218,7 @@ func (t *Target) name(repo *git.Repo) {
 	default:
 		t.Name = t.rev
 	}
-	t.Name = cmp.Or(t.Name, "an empty history")
+	t.Name = cmp.Or(t.Name, "a branch with no commits")
 	if t.DefaultRemote, t.DefaultBranch = remote, branch; t.defaultRev != t.rev {
 		t.DefaultRemote, t.DefaultBranch = splitRef(repo, t.defaultRev)
 	}

@@ -44,19 +44,6 @@ func ClassifyWith(s Script, knowledge Knowledge) []Use {
 	return k.uses
 }
 
-// Capabilities is [Classify] without the commands, and with each capability once.
-func Capabilities(s Script) []checks.Capability {
-	var out []checks.Capability
-	seen := map[[2]string]bool{}
-	for _, use := range Classify(s) {
-		if key := [2]string{string(use.Kind), use.Resource}; !seen[key] {
-			seen[key] = true
-			out = append(out, use.Capability)
-		}
-	}
-	return out
-}
-
 // classifier follows secrets from the commands that read them, through pipes,
 // substitutions and files, to the commands that send.
 type classifier struct {

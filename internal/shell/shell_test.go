@@ -95,9 +95,9 @@ func TestClassify(t *testing.T) {
 		`curl -sSo out https://u:p@Example.test:8/x`: "network.connect example.test, fs.write out",
 	} {
 		var got []string
-		for _, c := range shell.Capabilities(shell.Parse(script)) {
-			if c.Kind != checks.ProcessExec {
-				got = append(got, string(c.Kind)+" "+c.Resource)
+		for _, c := range shell.Classify(shell.Parse(script)) {
+			if use := string(c.Kind) + " " + c.Resource; c.Kind != checks.ProcessExec && !slices.Contains(got, use) {
+				got = append(got, use)
 			}
 		}
 		if strings.Join(got, ", ") != want {
