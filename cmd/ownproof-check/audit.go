@@ -72,7 +72,7 @@ func auditCommand() *cli.Command {
 }
 
 func mergesIn(g *gate.Gate, span, remote string) (*history.History, []history.Merge, error) {
-	base, head, err := g.Repo.Range(span)
+	line, err := g.Repo.Span(span, "--first-parent")
 	if err != nil {
 		return nil, nil, err
 	}
@@ -92,11 +92,7 @@ func mergesIn(g *gate.Gate, span, remote string) (*history.History, []history.Me
 	if err != nil {
 		return nil, nil, err
 	}
-	line, err := g.Repo.Between(base, head, "--first-parent")
-	if err != nil {
-		return nil, nil, err
-	}
-	merges, err := h.Merges(line)
+	merges, err := h.Merges(line.IDs)
 	return h, merges, err
 }
 

@@ -4,8 +4,6 @@ import (
 	"context"
 	"flag"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/engine"
 	"github.com/ownproof/ownproof/internal/cli"
@@ -83,19 +81,12 @@ func scanFolder(ctx context.Context, g *gate.Gate, dir string, ignored bool) (*e
 
 func scanHistory(g *gate.Gate, span string) (*engine.Scan, *gate.Rules, error) {
 	go g.Repo.Config() //nolint:errcheck // a head start; finding the target reports any error
-	base, head, err := g.Repo.Range(span)
+	commits, err := g.Repo.Span(span)
 	if err != nil {
 		return nil, nil, err
 	}
-	history := gate.History{Head: head}
-	var group errgroup.Group
-	group.Go(func() (err error) { history.Commits, err = g.Repo.Between(base, head); return err })
-	group.Go(func() (err error) { history.Base, err = g.Repo.MergeBase(base, head); return err })
-	if err := group.Wait(); err != nil {
-		return nil, nil, err
-	}
-	scan, rules, err := g.ScanHistory(gate.Request{}, history)
-	if err != nil || base.Exists() {
+	scan, rules, err := g.ScanHistory(gate.Request{}, gate.History{Commits: commits.IDs, Base: commits.Fork, Head: commits.Head})
+	if err != nil || commits.Base.Exists() {
 		return scan, rules, err
 	}
 	layout, err := g.Repo.Layout()

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -172,22 +171,6 @@ func ParseRefs(out []byte) []Ref {
 
 // IsZero reports whether id is how a hook's input says "no object".
 func IsZero(id checks.ObjectID) bool { return strings.Trim(string(id), "0") == "" }
-
-// Range reads "A..B", "A..", or a single revision, for which base is the zero Commit.
-func (r *Repo) Range(span string) (base, head Commit, err error) {
-	from, to, bounded := strings.Cut(span, "..")
-	if strings.HasPrefix(to, ".") {
-		return base, head, checks.Failf(checks.Invalid, "write it as A..B", "the range %q has three dots", span)
-	}
-	if !bounded {
-		head, err = r.Resolve(span)
-		return base, head, err
-	}
-	if base, err = r.Resolve(cmp.Or(from, "HEAD")); err == nil {
-		head, err = r.Resolve(cmp.Or(to, "HEAD"))
-	}
-	return base, head, err
-}
 
 // Between lists the commits that head has and base, which may be the zero Commit, lacks. The options go to `git rev-list`.
 func (r *Repo) Between(base, head Commit, options ...string) ([]checks.ObjectID, error) {
