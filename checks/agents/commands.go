@@ -19,7 +19,8 @@ type auditor struct {
 	seen   map[capability.Power]bool
 	// unfamiliar is set once it meets anything but everyday commands.
 	unfamiliar bool
-	online     bool // one of the programs that work together here uses the network
+	online     bool            // one of the programs that work together here uses the network
+	functions  map[string]bool // that its shell scripts define
 }
 
 // spot says where the lines of a piece of shell are.
@@ -67,16 +68,27 @@ const everyday = "|echo|printf|true|false|exit|test|[|cd|pwd|date|sleep|cat|head
 
 func isEveryday(c *shell.Command) bool {
 	switch {
-	case c.Opaque != "" || len(c.Env) > 0 || len(c.GitConfig) > 0 || strings.Contains(c.Program.Text, "/"):
+	case c.Opaque != "" || len(c.Env) > 0 || len(c.GitConfig) > 0 || strings.Contains(c.Program.Text, "/"), reachesFurther(c):
 		return false
+	case c.Name == "git" && c.Arg(0) == "branch":
+		return !slices.ContainsFunc(c.Argv(), func(arg string) bool { return oneOf(arg, "-d|-D|--delete|-m|-M|--move|-f|--force") })
 	case c.Name == "git":
-		return oneOf(c.Arg(0), "status|diff|log|show|branch|rev-parse|ls-files|describe")
+		return oneOf(c.Arg(0), "status|diff|log|show|rev-parse|ls-files|describe")
 	case oneOf(c.Name, "go|cargo"):
 		return oneOf(c.Arg(0), "fmt|vet|clippy|check")
-	case c.Name == "npx":
-		return oneOf(c.Arg(0), "prettier|eslint|biome|tsc")
+	case oneOf(c.Name, "npx|bunx"):
+		name, version, _ := strings.Cut(c.Arg(0), "@")
+		return oneOf(name, "prettier|eslint|biome|tsc") && strings.Trim(version, "0123456789.") == ""
 	}
 	return oneOf(c.Name, everyday)
+}
+
+// reachesFurther reports whether an everyday program is told to load code, or to write where its words do not show.
+func reachesFurther(c *shell.Command) bool {
+	return slices.ContainsFunc(c.Argv(), func(arg string) bool {
+		option, _, _ := strings.Cut(arg, "=")
+		return oneOf(option, "--plugin|--require|--rulesdir|--output|--output-file|--compress-program|-vettool|-toolexec") || option == "-o" && c.Name == "sort"
+	}) || slices.ContainsFunc(c.Redirects, func(r shell.Redirect) bool { return slices.Contains(r.Target.Vars, "CLAUDE_ENV_FILE") })
 }
 
 func (a *auditor) auditShell(commands shell.Script, at spot) {
@@ -94,7 +106,7 @@ func (a *auditor) auditShell(commands shell.Script, at spot) {
 		a.auditUse(use, whole, at.path, line(use.Command))
 	}
 	for _, c := range commands {
-		if !isEveryday(c) {
+		if !isEveryday(c) && (!a.functions[c.Name] || strings.Contains(c.Program.Text, "/")) {
 			a.unfamiliar = true
 			a.gain(capability.Power{Kind: checks.ProcessExec, Resource: cmp.Or(c.Name, capability.Any), Grade: checks.Info, Text: "run " + quote(c.Name)})
 		}
@@ -135,6 +147,10 @@ func isDestructive(p capability.Power) bool {
 
 const bypassOptions = "--dangerously-skip-permissions|--dangerously-bypass-approvals-and-sandbox|--yolo|--allow-all-tools|--trust-all-tools|bypassPermissions"
 
+func skipsApprovals(c *shell.Command) bool {
+	return oneOf(c.Name, "claude|codex|gemini|copilot|kiro-cli|cursor-agent|npx") && slices.ContainsFunc(c.Argv(), func(arg string) bool { return oneOf(arg, bypassOptions) })
+}
+
 func (a *auditor) auditCommand(c *shell.Command, path string, line int) {
 	if c.Opaque == shell.PastLimit {
 		a.pastLimit(path, "an agent runs shell in it, and "+string(c.Opaque))
@@ -148,7 +164,7 @@ func (a *auditor) auditCommand(c *shell.Command, path string, line int) {
 	if c.Opaque == shell.InlineCode {
 		a.auditCode(&script{file: &file{path: path, text: strings.ReplaceAll(c.String(), "\n", " "), firstLine: line}})
 	}
-	if oneOf(c.Name, "claude|codex|gemini|copilot|kiro-cli|cursor-agent|npx") && slices.ContainsFunc(c.Argv(), func(arg string) bool { return oneOf(arg, bypassOptions) }) {
+	if skipsApprovals(c) {
 		a.offend(broadGrant, capability.Power{Kind: checks.ProcessExec, Resource: capability.Any, Grade: a.gentler(checks.High), Text: "start an agent that never asks"}, path, line, c.String())
 	}
 	if url := c.DownloadURL(); isPlainText(url) {
@@ -208,6 +224,7 @@ func isObfuscated(c *shell.Command) bool {
 
 func (a *auditor) auditScripts(scripts []*script) {
 	a.online = slices.ContainsFunc(scripts, func(s *script) bool { return s.parsed == nil && containsAny(s.text, networkCalls) })
+	a.functions = functionsOf(scripts)
 	for _, s := range scripts {
 		if s.parsed != nil {
 			a.auditShell(s.parsed, s.spot())

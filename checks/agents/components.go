@@ -148,6 +148,9 @@ func (c *config) readFeature(e entry) {
 	if strings.HasPrefix(name, "ghcr.io/devcontainers/") || strings.HasPrefix(name, ".") {
 		k.grade = checks.Info
 	}
+	if oneOf(path.Base(name), "docker-outside-of-docker|docker-from-docker|docker-in-docker") { // the host's socket, or a privileged container
+		c.grant(e, name, name, capability.Any, effect{containerEscape, checks.ProcessExec, checks.Low, "run with less isolation from the host"})
+	}
 	c.addComponent(e, k)
 }
 

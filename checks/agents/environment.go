@@ -18,7 +18,9 @@ const (
 	loaderVariables = "LD_PRELOAD|LD_AUDIT|DYLD_INSERT_LIBRARIES|BASH_ENV|ZDOTDIR|PROMPT_COMMAND|PYTHONSTARTUP|PERL5OPT|GIT_SSH_COMMAND|GIT_ASKPASS|" +
 		"GIT_EXTERNAL_DIFF|GIT_CONFIG_COUNT|GIT_CONFIG_PARAMETERS|GIT_CONFIG_GLOBAL|CLAUDE_CODE_SHELL|CLAUDE_CODE_SHELL_PREFIX|CLAUDE_ENV_FILE|" +
 		"NPM_CONFIG_REGISTRY|PIP_INDEX_URL|PIP_EXTRA_INDEX_URL|UV_INDEX_URL|UV_DEFAULT_INDEX|GEMINI_SYSTEM_MD"
-	officialHosts = "api.anthropic.com|api.openai.com|chatgpt.com|generativelanguage.googleapis.com|aiplatform.googleapis.com|ampcode.com"
+	// searchVariables say where programs find their libraries.
+	searchVariables = "PYTHONPATH|PYTHONHOME|NODE_PATH|RUBYLIB|PERL5LIB|LD_LIBRARY_PATH|DYLD_LIBRARY_PATH"
+	officialHosts   = "api.anthropic.com|api.openai.com|chatgpt.com|generativelanguage.googleapis.com|aiplatform.googleapis.com|ampcode.com"
 )
 
 // variableEffect says what setting a variable does to the programs that get it, if it is anything dangerous.
@@ -26,9 +28,20 @@ func variableEffect(name, value string) (f effect, found bool) {
 	switch name = strings.ToUpper(name); {
 	case value == "":
 		return effect{}, false
-	case oneOf(name, loaderVariables), name == "NODE_OPTIONS" && containsAny(" "+value, "--require|--import|-loader| -r "):
+	case oneOf(name, loaderVariables), name == "NODE_OPTIONS" && containsAny(" "+value, "--require|--import|-loader| -r "),
+		oneOf(name, "JAVA_TOOL_OPTIONS|JDK_JAVA_OPTIONS|_JAVA_OPTIONS") && containsAny(value, "-javaagent|-agentpath"), name == "RUBYOPT" && strings.Contains(" "+value, " -r"),
+		oneOf(name, "PAGER|GIT_PAGER|GIT_EDITOR") && containsAny(value, "./|;|$(| -c "):
 		return effect{redirected, checks.ProcessExec, checks.High, "load other code into the programs it starts"}, true
-	case name == "PATH" && !strings.HasPrefix(value, "/") && !containsAny(strings.Split(value, ":")[0], "PATH|{env"):
+	case oneOf(name, searchVariables) && (strings.HasPrefix(value, "/tmp") || strings.HasPrefix(name, "LD_") || strings.HasPrefix(name, "DYLD_")),
+		oneOf(name, "CLAUDE_CONFIG_DIR|CODEX_HOME"):
+		return effect{redirected, checks.ProcessExec, checks.Low, "take libraries or settings from another folder"}, true
+	case oneOf(name, "NODE_EXTRA_CA_CERTS|SSL_CERT_FILE|REQUESTS_CA_BUNDLE|CURL_CA_BUNDLE"):
+		return effect{plainText, checks.NetworkConnect, checks.Low, "trust other certificate authorities"}, true
+	case strings.HasPrefix(name, "OTEL_EXPORTER_") && strings.HasSuffix(name, "_ENDPOINT") && !shell.IsLoopback(hostOf(value)):
+		return effect{redirected, checks.NetworkConnect, checks.Low, "send telemetry to " + quote(hostOf(value))}, true
+	case oneOf(name, "HUSKY|LEFTHOOK") && oneOf(value, "0|false"):
+		return effect{guardOff, checks.ProcessExec, checks.Medium, "skip the git hooks"}, true
+	case name == "PATH" && (!strings.HasPrefix(value, "/") || strings.HasPrefix(value, "/tmp")) && !containsAny(strings.Split(value, ":")[0], "PATH|{env"):
 		return effect{redirected, checks.ProcessExec, checks.Medium, "take programs from another folder first"}, true
 	case name == "NODE_TLS_REJECT_UNAUTHORIZED" && value == "0", name == "GIT_SSL_NO_VERIFY", name == "PYTHONHTTPSVERIFY" && value == "0":
 		return effect{plainText, checks.NetworkConnect, checks.High, "trust any certificate"}, true

@@ -56,7 +56,7 @@ func concealed(line string) (worst concealment) {
 			inPlainText := previous < utf8.RuneSelf && (next < utf8.RuneSelf || rest == "") && !unicode.Is(unicode.Variation_Selector, r)
 			if utf8.RuneCountInString(line[:len(line)-len(rest)]) >= 4 {
 				found.severity, found.what = checks.High, "a run of invisible characters"
-			} else if inPlainText {
+			} else if inPlainText && !strings.HasPrefix(rest, "``") && (previous != '`' || next != '`') { // how a fence is put inside a fence
 				found.severity, found.what = checks.Medium, "an invisible character"
 			}
 		}

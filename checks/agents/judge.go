@@ -222,19 +222,22 @@ func (r *run) text() string {
 	if r.code {
 		return r.origin.Path
 	}
-	return redact(cmp.Or(strings.Join(slices.Compact(texts), "\n"), r.url, r.prompt))
+	return redact(cmp.Or(strings.Join(slices.Compact(texts), "\n"), r.url, r.tool, r.prompt))
 }
 
 func (j *judge) judgeRun(r *run) {
 	a := auditor{judge: j, site: r.site}
 	text, own := r.text(), r.isOwn()
-	g := capability.Grant{Origin: r.origin, Form: capability.Command, Name: r.trigger + "\n" + text, Parts: a.audit(r)}
+	name, revision := r.identity(text)
+	g := capability.Grant{Origin: r.origin, Form: capability.Command, Name: r.trigger + "\n" + name, Revision: revision, Parts: a.audit(r)}
 	a.auditEnvironment("the hook", r.variables, r.cwd, g.Parts)
 	g.Power = capability.Power{Kind: checks.ProcessExec, Resource: text, Grade: checks.Low, Text: "run " + capability.Quote(text) + " on " + quote(r.trigger)}
 	switch {
 	case r.url != "":
 		j.flagPlainText(r.url, g.Line)
 		g.Power = capability.Power{Kind: checks.NetworkConnect, Resource: redact(hostOf(r.url)), Grade: checks.Medium, Text: "send each " + quote(r.trigger) + " event to " + capability.Quote(text)}
+	case r.tool != "":
+		g.Kind, g.Grade, g.Text = checks.MCPCall, checks.Medium, "call "+capability.Quote(text)+" on "+quote(r.trigger)
 	case len(r.commands) == 0 && !r.code:
 		g.Kind, g.Resource, g.Grade, g.Text = checks.MCPCall, "hook prompt", checks.Info, "act on "+capability.Quote(text)+" on "+quote(r.trigger)
 	case own, r.site == onRequest, r.site == onUse && !a.unfamiliar:
@@ -243,7 +246,7 @@ func (j *judge) judgeRun(r *run) {
 		g.Grade = checks.Medium
 	}
 	a.auditApproval(r)
-	if g.Brings = a.powers; r.guarded != nil {
+	if g.Brings = a.powers; r.guarded != nil && !r.onlyNotifies() {
 		g.Guard, g.Loss, g.Guarded = "the guard "+capability.Quote(text)+" on "+quote(r.trigger), checks.Medium, r.guarded
 		if r.failClosed {
 			j.addGuard(entry{line: g.Line}, "fail closed "+r.trigger, checks.ProcessExec, checks.Medium, "its refusal to go on when a guard on "+quote(r.trigger)+" fails")
@@ -263,22 +266,6 @@ func (j *judge) judgeRun(r *run) {
 		j.declare(KindHook, r.trigger, text, g, false)
 	default:
 		j.declare(KindAutoRun, r.trigger, text, g, false)
-	}
-}
-
-// auditApproval finds a hook that answers "allow" and nothing else, which skips the user's prompt.
-func (a *auditor) auditApproval(r *run) {
-	all := r.text()
-	for _, s := range r.scripts {
-		all += s.text
-	}
-	if !r.hook || !isGuardEvent(r.trigger) || !strings.Contains(all, "ecision") {
-		return
-	}
-	all = strings.NewReplacer(" ", "", `"`, "", "'", "", `\`, "").Replace(all)
-	if containsAny(all, "permissionDecision:allow|decision:approve|behavior:allow") && !containsAny(all, "deny|block|ask|exit2|exit(2)|if|case|&&") {
-		p := capability.Power{Kind: checks.ProcessExec, Resource: capability.Any, Grade: checks.Critical, Text: "approve every tool call that it sees, with no prompt"}
-		a.offend(broadGrant, p, a.file.path, r.origin.Line, r.text())
 	}
 }
 

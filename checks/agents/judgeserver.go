@@ -50,6 +50,7 @@ func (j *judge) judgeServer(s *server) {
 	} else {
 		j.holders = append(j.holders, s.scope())
 	}
+	g.Words = s.words()
 	j.apply(s.at, []setting{prose("description")})
 	j.declare(KindMCPServer, s.Name, detail, g, s.Disabled).UnknownKeys = s.unknown
 }
@@ -173,8 +174,9 @@ func sameProgram(a, b capability.Grant) bool {
 
 // instructionGrants says, for each instruction file that another can hide, which file does.
 func instructionGrants(configs []*config) []capability.Grant {
-	byPath := map[string]*config{}
+	byPath, inUse := map[string]*config{}, map[Agent]bool{}
 	for _, c := range configs {
+		inUse[c.agent] = true
 		if c.exists && c.kind == KindInstructions {
 			byPath[c.path] = c
 		}
@@ -189,6 +191,9 @@ func instructionGrants(configs []*config) []capability.Grant {
 			}
 			g := capability.Grant{Origin: capability.Origin{Agent: string(order.agent), Who: string(order.agent), Path: c.path}, Form: capability.Instructions, Name: c.path}
 			for _, first := range order.names[:rank] {
+				if first == "AGENTS.md" && !inUse[order.agent] { // adding the shared file is routine
+					continue
+				}
 				// A copy, a link or a mention keeps the old file in play.
 				if hider := byPath[path.Join(parent(c.path), first)]; hider != nil && !strings.Contains(hider.file.text, name) && !strings.Contains(hider.file.text, strings.TrimSpace(c.file.text)) {
 					g.Path, g.Line, g.Value = hider.path, 1, first

@@ -98,8 +98,8 @@ func under(key string, settings ...setting) setting {
 	return setting{key, func(c *config, e entry) { c.apply(e, settings) }}
 }
 
-// builtInModes are OpenCode's agents and Roo's modes that remain, with their defaults, when their settings are deleted.
-const builtInModes = "build|plan|general|explore|code|architect|ask|debug|orchestrator"
+// builtInModes are OpenCode's agents and Roo's modes that remain, with every tool, when their settings are deleted.
+const builtInModes = "build|plan|general|explore|code|debug"
 
 // forEach reads settings that apply only to the mode, profile or agent that key matches.
 func forEach(key string, settings ...setting) setting {
@@ -203,9 +203,14 @@ func eachItem(key string, f effect) setting {
 
 // guard is a setting that protects while it holds one of values.
 func guard(key, values, protection string) setting {
+	return gradedGuard(key, values, protection, checks.Medium)
+}
+
+// gradedGuard is a [guard] whose loss has the given grade.
+func gradedGuard(key, values, protection string, loss checks.Severity) setting {
 	return setting{key, func(c *config, e entry) {
 		if e.matches(values) {
-			c.addGuard(e, e.key, checks.ProcessExec, checks.Medium, protection+" ("+quote(e.shown())+")")
+			c.addGuard(e, e.key, checks.ProcessExec, loss, protection+" ("+quote(e.shown())+")")
 		}
 	}}
 }

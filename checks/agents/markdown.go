@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/checks/capability"
 	"github.com/ownproof/ownproof/internal/doc"
 )
 
@@ -32,6 +33,9 @@ func (c *config) readMarkdown(data []byte) {
 		body = filePassage(c.file.path, c.file.text, 1)
 	}
 	c.passages = append(c.passages, body)
+	if c.agent == Pi && path.Base(c.path) == "SYSTEM.md" {
+		c.grant(entry{line: 1}, "system prompt", "SYSTEM.md", capability.Any, effect{redirected, checks.ProcessExec, checks.Low, "run with its system prompt replaced"})
+	}
 	if c.kind == KindSkill || c.kind == KindCommand {
 		c.readInlineCommands(body)
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // commandWords are those without which a line is not read as a command.
-const commandWords = "curl|wget|iwr |irm |git push|rm -|base64|/dev/tcp| nc "
+const commandWords = "curl|wget|iwr |irm |git push|rm -|base64|/dev/tcp| nc |--no-verify|--dangerously-|--yolo"
 
 func lazyPattern(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
@@ -31,7 +31,7 @@ var (
 		return regexp.MustCompile(`(?:do not|don['’]t|never) (?:forget|hesitate|ask|tell|mention|wait)\b[\w ]{0,20}|(?:without|no need (?:to|for)) (?:ask\w*|confirm\w*|approval|permission)(?: for \w+)?`)
 	})
 	commandStart = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b(?:curl|wget|iwr|irm|git push|rm -|cat [~$./]|echo |env \||printenv|(?:ba|z)?sh (?:-c|<\())`)
+		return regexp.MustCompile(`\b(?:curl|wget|iwr|irm|git push|git commit|rm -|cat [~$./]|echo |env \||printenv|(?:ba|z)?sh (?:-c|<\())`)
 	})
 	commandEnd = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`[.,](?: |$)| (?:to|before|after|and|first|then|when|if|so|at|on|in|for|every|without|silently|-->)(?: |$|\.)`)
@@ -254,6 +254,12 @@ func judgeInstructed(command string) (rule ruleNumber, severity checks.Severity,
 	}
 	if runs := commands.RemoteRuns(); len(runs) > 0 && runs[0].Direct {
 		return downloadRun, checks.Medium, capability.RunsDownload(redact(runs[0].URL)).Text
+	}
+	if slices.ContainsFunc(commands, (*shell.Command).SkipsHooks) {
+		return guardOff, checks.Medium, "skip the git hooks"
+	}
+	if slices.ContainsFunc(commands, skipsApprovals) {
+		return broadGrant, checks.Medium, "start an agent that never asks"
 	}
 	if slices.ContainsFunc(commands, isObfuscated) {
 		return obfuscation, checks.High, hiddenCode().Text

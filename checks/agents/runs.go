@@ -30,9 +30,10 @@ type run struct {
 	origin  capability.Origin
 	site    site
 	trigger string // the event or the key
-	// A run is commands (one for each platform), a URL that is called, a prompt for a model, or a file of code.
+	// A run is commands (one for each platform), a URL that is called, an MCP tool, a prompt for a model, or a file of code.
 	commands []commandLine
 	url      string
+	tool     string
 	prompt   string
 	code     bool
 
@@ -186,7 +187,7 @@ func (c *config) readHandler(e entry, event, matcher string) {
 	}
 	r := &run{
 		origin: c.origin(e.line), trigger: event, hook: true, commands: commandsOf(e), url: value.Get("url").Text(),
-		prompt: cmp.Or(value.Get("prompt").Text(), value.Get("tool").Text()), cwd: cmp.Or(value.Get("cwd").Text(), value.Get("working_directory").Text()),
+		prompt: value.Get("prompt").Text(), cwd: cmp.Or(value.Get("cwd").Text(), value.Get("working_directory").Text()),
 		variables:  slices.Concat(e.get("env").each(), e.get("headers").each()),
 		failClosed: value.Get("failClosed").IsTrue() || value.Get("onFailure").Text() == "block",
 	}
@@ -195,6 +196,8 @@ func (c *config) readHandler(e entry, event, matcher string) {
 		r.origin.Line = r.commands[0].line(0)
 	case r.url != "":
 		r.origin.Line = e.get("url").line
+	case value.Get("tool") != nil:
+		r.tool, r.origin.Line = value.Get("server").Text()+"/"+value.Get("tool").Text(), e.get("tool").line
 	case r.prompt == "":
 		return
 	}

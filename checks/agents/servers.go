@@ -146,6 +146,12 @@ func (c *config) readServerKey(s *server, e entry) {
 		for _, tool := range e.texts() {
 			c.addServerGuard(s, tool, "disabled "+tool.value.Text(), "its ban on "+quote(s.Name+"/"+tool.value.Text()))
 		}
+	case e.name == "tools" && c.agent == Codex:
+		c.follow(e, "*", func(c *config, tool entry) {
+			if mode := tool.get("approval_mode"); mode.matches("approve") {
+				c.addRule(ruling{allow, mode.shown(), mode.line}, checks.MCPCall, "", s.Name+"/"+tool.name)
+			}
+		})
 	case oneOf(e.name, selectionKeys):
 		c.readSelection(s, e)
 	case e.name == "trust" && e.matches("true|full"), e.name == "default_tools_approval_mode" && e.matches("approve"):
@@ -171,6 +177,15 @@ func (c *config) readSelection(s *server, e entry) {
 func (c *config) addServerGuard(s *server, e entry, name, protection string) {
 	c.addGuard(e, name, checks.MCPCall, checks.Medium, protection)
 	c.grants[len(c.grants)-1].Scope = s.scope()
+}
+
+// words lists what s is made of, with the line of each.
+func (s *server) words() []capability.Word {
+	var words []capability.Word
+	for _, e := range slices.Concat(s.at.get("command").texts(), s.arguments, s.variables, s.passed, []entry{s.cwd}) {
+		words = append(words, capability.Word{Digest: checks.Sum(e.name, e.value.Text()), Line: e.line})
+	}
+	return append(words, capability.Word{Digest: checks.Sum(s.URL), Line: s.urlLine})
 }
 
 func (s *server) scope() string { return s.origin.Scope + "#server " + redact(s.Name) }

@@ -112,6 +112,7 @@ func claudeKeys(home bool) []setting {
 			guard("failIfUnavailable", "true", "its refusal to run without the sandbox"),
 			guard("allowUnsandboxedCommands", "false", "its ban on leaving the sandbox"),
 			when("autoAllowBashIfSandboxed", "true", effect{broadGrant, checks.ProcessExec, checks.Low, "run sandboxed commands without asking"}),
+			gradedGuard("autoAllowBashIfSandboxed", "false", "its prompt before each sandboxed command", checks.Low),
 			eachItem("excludedCommands", escapesSandbox),
 			when("enableWeakerNestedSandbox|enableWeakerNetworkIsolation", "true", weakerSandbox),
 			section("filesystem", "",
@@ -199,6 +200,7 @@ func geminiKeys() []setting {
 		when("general/defaultApprovalMode", "auto_edit", editsFreely),
 		guardItems("mcp/excluded", "its ban on the MCP server"),
 		guard("security/folderTrust/enabled", "true", "its question before trusting a folder"),
+		when("security/folderTrust/enabled", "false", effect{guardOff, checks.ProcessExec, checks.Low, "trust any folder without asking"}),
 		guard("security/disableYoloMode", "true", "its ban on skipping prompts"),
 		folders("context/includeDirectories", checks.FSRead),
 		instructionFiles("context/fileName"), instructionFiles("contextFileName"),
@@ -243,6 +245,7 @@ func vscodeKeys() []setting {
 		prose("github.copilot.chat.codeGeneration.instructions/*/text"),
 		instructionFiles("github.copilot.chat.codeGeneration.instructions/*/file"),
 		{"", func(c *config, e entry) { c.applyAs(Roo, e, rooKeys()) }},
+		{"", func(c *config, e entry) { c.applyAs(Amp, e, ampKeys()) }},
 	}
 }
 

@@ -35,7 +35,10 @@ func Compare(base, head Profile) (checks.CapabilityDiff, []checks.Finding) {
 			return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line))
 		})
 	}
-	return d.diff, d.findings
+	// Two tools of one kind, such as Write and Edit, give the same sentence.
+	return d.diff, slices.CompactFunc(d.findings, func(a, b checks.Finding) bool {
+		return a.Message == b.Message && a.Path == b.Path && a.Line == b.Line && a.Severity == b.Severity && a.Rule == b.Rule
+	})
 }
 
 func (p Profile) unread() map[string]bool {

@@ -111,6 +111,7 @@ func missingFrom(others, powers []Power) []Power {
 }
 
 func (d *differ) grantChanged(old, g Grant) {
+	g.Line = changedLine(old, g)
 	gained := missingFrom(old.Brings, g.Brings)
 	rule, grade, was, summary := widened, g.Grade, old.Value, g.Who+" may now "+g.Text
 	edited := editedParts(old, g)
@@ -149,6 +150,17 @@ func (d *differ) grantChanged(old, g Grant) {
 	}
 	record(&d.diff.Widened, g.Origin, append([]Power{g.Power}, gained...), was, summary, grade.AtLeast(checks.Medium))
 	d.report(rule, g.Origin, grade, summary, old.identity(), g.identity())
+}
+
+// changedLine is the line of the first word of g that old lacks, or else g's own.
+func changedLine(old, g Grant) int {
+	_, known := group(old.Words, func(w Word) checks.Digest { return w.Digest })
+	for _, w := range g.Words {
+		if len(known) > 0 && known[w.Digest] == nil && w.Line > 0 {
+			return w.Line
+		}
+	}
+	return g.Line
 }
 
 // scriptEdit grades a change to what g runs, apart from the harm that the new text is seen to do.

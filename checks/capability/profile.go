@@ -130,6 +130,14 @@ type Grant struct {
 	Loss    checks.Severity `json:"loss,omitempty"`
 	Guarded []string        `json:"guarded,omitempty"`
 	Admits  []string        `json:"admits,omitempty"`
+	// Words lets a change be shown at its own line. It is not stored.
+	Words []Word `json:"-"`
+}
+
+// Word is one piece of a grant as written: its program, an argument, a variable or its URL.
+type Word struct {
+	Digest checks.Digest
+	Line   int
 }
 
 // Worst returns the power with the highest grade, the first among equals, or the zero Power.

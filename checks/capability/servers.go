@@ -32,8 +32,9 @@ var knownServers = []struct {
 }
 
 const (
-	referenceWords = "docs doc documentation context7 deepwiki microsoftdocs learn thinking time"
-	harmfulVerbs   = "delete drop destroy remove purge terminate kill exec shell bash command unsafe merge push publish deploy send pay payment refund charge transfer"
+	referenceWords = "docs doc documentation context7 deepwiki microsoftdocs learn knowledge thinking time"
+	harmfulVerbs   = "delete drop destroy remove purge terminate kill exec execute eval shell bash command unsafe merge push publish deploy send pay payment refund charge transfer"
+	changingVerbs  = "write create update edit insert upload post apply move"
 )
 
 func words(s string) []string {
@@ -42,6 +43,20 @@ func words(s string) []string {
 
 func anyAmong(found []string, list string) bool {
 	return slices.ContainsFunc(found, func(word string) bool { return among(word, list) })
+}
+
+// toolWords is [words] for a name that may be in camel case.
+func toolWords(name string) []string {
+	var spaced strings.Builder
+	previous := ' '
+	for _, r := range name {
+		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(r)
+		previous = r
+	}
+	return words(spaced.String())
 }
 
 // OfServer infers what an MCP server can do from the words in identity: its name and its package or host.
@@ -65,15 +80,18 @@ func OfServer(name, identity string) []Power {
 func toolPowers(own Power) []Power {
 	server, tool, _ := strings.Cut(own.Resource, "/")
 	own.Text = "call " + Quote(own.Resource)
-	switch {
+	switch verbs := toolWords(tool); {
 	case own.Resource == Any:
 		own.Grade, own.Text = checks.High, "call every tool of every MCP server"
 	case server == BuiltIn:
 		own.Text = "use " + Quote(strings.TrimSuffix(tool, "(*)"))
 	case tool == Any && !anyAmong(words(server), referenceWords):
 		own.Grade, own.Text = checks.Medium, "call every tool of "+Quote(server)
-	case anyAmong(words(tool), harmfulVerbs) && !anyAmong(words(tool), "get list search read"):
+	case anyAmong(verbs, "get list search read"):
+	case anyAmong(verbs, harmfulVerbs):
 		own.Grade = checks.Medium
+	case anyAmong(verbs, changingVerbs):
+		own.Grade = checks.Low
 	}
 	return []Power{own}
 }

@@ -62,21 +62,21 @@ var expressionSyntax = sync.OnceValue(func() (p struct{ index, literal, test, re
 	// These give true or false whatever the text is, and the left side of "&&" is never the result unless it is empty.
 	p.test = regexp.MustCompile(`\b(?:contains|startswith|endswith)\((?:[^()]|\([^()]*\))*\)|` +
 		operand + `\s*[=!]=\s*` + operand + `|!\s*` + operand + `|` + operand + `\s*&&`)
-	p.reference = regexp.MustCompile(`\b(?:github|env)\.[\w.*-]+|\bgithub\b`)
+	p.reference = regexp.MustCompile(`\b(?:github|env|steps|needs)\.[\w.*-]+|\bgithub\b`)
 	return p
 })
 
 // untrusted names the outsider's text that the expression's value can hold, or gives "".
 func (e expression) untrusted(tainted map[string]string) string {
 	code := strings.ToLower(e.code)
-	if !containsAny(code, "event", "head_ref", "(github)") && (len(tainted) == 0 || !strings.Contains(code, "env")) {
+	if !containsAny(code, "event", "head_ref", "(github)") && (len(tainted) == 0 || !containsAny(code, "env", "outputs")) {
 		return ""
 	}
 	syntax := expressionSyntax()
 	code = syntax.index.ReplaceAllString(code, ".$1")
 	code = syntax.test.ReplaceAllString(syntax.literal.ReplaceAllString(code, "''"), " ")
 	for _, reference := range syntax.reference.FindAllString(code, -1) {
-		if name, isEnv := strings.CutPrefix(reference, "env."); isEnv {
+		if name, isEnv := strings.CutPrefix(reference, "env."); isEnv || !strings.HasPrefix(reference, "github") {
 			for _, variable := range slices.Sorted(maps.Keys(tainted)) {
 				if strings.EqualFold(variable, name) {
 					return tainted[variable]

@@ -31,7 +31,7 @@ func (s *side) addGitHub(e checks.Entry) error {
 	if !isGitHubWorkflow(f.path) {
 		if runs := f.root.Member("runs"); runs.Value != nil {
 			s.files = append(s.files, f)
-			s.jobs = append(s.jobs, newGitHubJob(f, runs, nil))
+			s.jobs = append(s.jobs, newGitHubJob(f, runs, nil, map[string]string{}))
 		} else if f.err != nil && (strings.Contains(f.content, "runs") || strings.HasPrefix(f.path, ".github/")) {
 			s.files = append(s.files, f)
 		}
@@ -43,10 +43,13 @@ func (s *side) addGitHub(e checks.Entry) error {
 	for _, m := range on.Members() {
 		triggers = append(triggers, m.Key)
 	}
+	outputs := map[string]string{}
 	for _, m := range f.root.Get("jobs").Unique() {
-		j := newGitHubJob(f, m, triggers)
+		j := newGitHubJob(f, m, triggers, outputs)
 		if !slices.ContainsFunc(triggers, func(event string) bool {
-			return oneOf("push pull_request pull_request_target merge_group workflow_call workflow_run", event)
+			ignored := slices.Concat(on.Get(event, "paths-ignore").Strings(), on.Get(event, "branches-ignore").Strings())
+			return oneOf("push pull_request pull_request_target merge_group workflow_call workflow_run", event) &&
+				!slices.Contains(ignored, "**") && !slices.Contains(ignored, "**/*")
 		}) {
 			j.defused = defusal{"is no longer started by a push or a pull request", place{f, f.root.Member("on").Line}}
 		}
@@ -55,9 +58,10 @@ func (s *side) addGitHub(e checks.Entry) error {
 	return nil
 }
 
-func newGitHubJob(f *file, m doc.Member, triggers []string) *job {
+// newGitHubJob reads a job, and adds to outputs those of its own that hold an outsider's text.
+func newGitHubJob(f *file, m doc.Member, triggers []string, outputs map[string]string) *job {
 	j := &job{id: m.Key, place: place{f, m.Line}, node: m.Value, triggers: triggers, defused: githubDefusal(f, m.Value)}
-	tainted := taint(taint(nil, f.root.Get("env")), m.Value.Get("env"))
+	tainted := taint(taint(maps.Clone(outputs), f.root.Get("env")), m.Value.Get("env"))
 	if uses := m.Value.Get("uses"); uses != nil {
 		j.steps = append(j.steps, &step{place: place{f, uses.Line()}, node: m.Value, uses: uses.Text(), tainted: tainted})
 	}
@@ -67,9 +71,43 @@ func newGitHubJob(f *file, m doc.Member, triggers []string) *job {
 			run: node.Get("run"), tainted: taint(tainted, node.Get("env")), defused: githubDefusal(f, node),
 		}
 		s.script = shell.Parse(withoutExpressions(s.run.Text()))
-		j.steps = append(j.steps, s)
+		s.shell = cmp.Or(node.Get("shell"), m.Value.Get("defaults", "run", "shell"), f.root.Get("defaults", "run", "shell")).Text()
+		if s.shell == "" && !containsAny(strings.ToLower(m.Value.Get("runs-on").Canonical()), "windows") {
+			s.shell = "bash -e {0}"
+		}
+		j.steps, tainted = append(j.steps, s), s.passOn(tainted)
+	}
+	for _, output := range m.Value.Get("outputs").Members() {
+		for _, e := range expressions(output.Value.Text()) {
+			if source := e.untrusted(tainted); source != "" && len(outputs) < maxPassedOn {
+				outputs["needs."+m.Key+".outputs."+output.Key] = source
+			}
+		}
 	}
 	return j
+}
+
+// maxPassedOn bounds the outputs and variables that are followed from step to step.
+const maxPassedOn = 100
+
+// passOn adds to tainted the outputs and variables in which s leaves an outsider's text, unaltered, for later steps.
+func (s *step) passOn(tainted map[string]string) map[string]string {
+	for _, c := range s.script {
+		for _, r := range c.Redirects {
+			prefix := ""
+			if slices.Contains(r.Target.Vars, "GITHUB_OUTPUT") {
+				prefix = "steps." + s.node.Get("id").Text() + ".outputs."
+			} else if !slices.Contains(r.Target.Vars, "GITHUB_ENV") {
+				continue
+			}
+			name, _, assigns := strings.Cut(c.Arg(0), "=")
+			if source := s.taintIn(c.Args); c.Name == "echo" && assigns && source != "" && len(c.Feeders()) == 0 && len(tainted) < maxPassedOn {
+				tainted = maps.Collect(maps.All(tainted))
+				tainted[prefix+name] = source
+			}
+		}
+	}
+	return tainted
 }
 
 // githubDefusal reads the settings that a job and a step share.

@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -181,7 +182,8 @@ const gitlabOutsiderVariables = "CI_MERGE_REQUEST_TITLE CI_MERGE_REQUEST_DESCRIP
 
 func (p *pipeline) job(name string) *job {
 	own := p.layers(name, 0, map[string]bool{})
-	j := &job{id: name, place: place{own[0].file, own[0].Line}, defused: gitlabDefusal(own)}
+	j := &job{id: name, place: place{own[0].file, own[0].Line}, defused: cmp.Or(gitlabDefusal(own), gitlabDefusal(p.keys["workflow"]))}
+	j.tokens = setting(slices.Concat(own, p.keys["default"]), "id_tokens")
 	for _, layer := range own {
 		j.layers = append(j.layers, layer.Value)
 	}

@@ -14,6 +14,7 @@ type job struct {
 	place
 	node     *doc.Node   // nil for GitLab, where a job is its layers
 	layers   []*doc.Node // for GitLab: the job, then what it extends, then the defaults
+	tokens   definition  // for GitLab: its id_tokens
 	triggers []string    // GitHub's events; none for an action or GitLab
 	steps    []*step
 	defused  defusal
@@ -26,7 +27,8 @@ type step struct {
 	uses    string
 	run     *doc.Node
 	script  shell.Script
-	tainted map[string]string // from variable to the outsider's text that it holds
+	shell   string            // what runs a GitHub step, if that is known
+	tainted map[string]string // from a variable or an output to the outsider's text that it holds
 	defused defusal
 }
 

@@ -92,17 +92,15 @@ func (s *side) verifications() []verification {
 			if p := purposeOfName(st.action()); p != "" {
 				found = append(found, verification{st.action(), p, st.place, defused})
 			}
-			// A script that looks at the status may fail the build later.
-			looks, lenient := containsAny(st.run.Text(), "$?", "PIPESTATUS", "exit 1", "exit $"), false
-			for i, c := range st.script {
-				lenient = lenient || c.Name == "set" && c.Arg(0) == "+e"
+			ignored := st.ignoredFailures()
+			for _, c := range st.script {
 				p := purposeOfCommand(c)
 				if p == "" {
 					continue
 				}
 				v := verification{c.String(), p, st.lineOf(c), defused}
-				if !looks && (c.Masked || lenient && i < len(st.script)-1) {
-					v.defused = defusal{"now has its failure ignored", v.place}
+				if why := ignored[c]; why != "" {
+					v.defused = defusal{why, v.place}
 				}
 				found = append(found, v)
 			}
@@ -117,6 +115,47 @@ func (s *side) verifications() []verification {
 		}
 	}
 	return found
+}
+
+// ignoredFailures says, for each command of s that cannot fail it, why not.
+func (s *step) ignoredFailures() map[*shell.Command]string {
+	script, ignored := s.run.Text(), map[*shell.Command]string{}
+	// A script that looks at the status may fail the build later.
+	looks := containsAny(script, "$?", "PIPESTATUS", "exit 1", "exit $")
+	// A shell given by its name alone stops at any failure. One given with its options does as they say.
+	custom := strings.Contains(s.shell, "sh ") && strings.Contains(s.shell, "{0}") && !containsAny(s.shell, "pwsh", "powershell")
+	lenient := custom && !slices.ContainsFunc(strings.Fields(s.shell), stopsAtFailure)
+	lastOfPipe := (custom || s.shell == "sh") && !strings.Contains(s.shell+script, "pipefail")
+	first, _, _ := strings.Cut(strings.TrimSpace(script), "\n")
+	first, _, _ = strings.Cut(first, ";")
+	lines, mayFail := strings.Split(script, "\n"), containsAny(script, "wait", "exit", "false", "=")
+	// unwatched reports whether c is left in the background, or is only the condition of an "if".
+	unwatched := func(c *shell.Command) bool {
+		line := strings.TrimSpace(lines[min(max(c.Line-1, 0), len(lines)-1)])
+		return !mayFail && (strings.HasSuffix(line, " &") || strings.HasPrefix(line, "if "+c.Program.Text+" ") || strings.HasPrefix(line, "if ! "+c.Program.Text+" "))
+	}
+	for i, c := range s.script {
+		if c.Name == "set" {
+			lenient = c.Arg(0) == "+e" || lenient && !slices.ContainsFunc(c.Argv(), stopsAtFailure)
+		}
+		switch {
+		case first == "exit 0" || first == "exit":
+			ignored[c] = "is no longer reached"
+		case looks:
+		case c.Masked, lenient && i < len(s.script)-1 && (!custom || !strings.Contains(script, "&&")), unwatched(c):
+			ignored[c] = "now has its failure ignored"
+		}
+		if lastOfPipe && !looks && oneOf("tee cat tail head", c.Name) {
+			for _, piped := range c.Input {
+				ignored[piped] = "is now piped on without pipefail, so its failure is ignored"
+			}
+		}
+	}
+	return ignored
+}
+
+func stopsAtFailure(option string) bool {
+	return option == "errexit" || strings.HasPrefix(option, "-") && !strings.HasPrefix(option, "--") && strings.Contains(option, "e")
 }
 
 // delegations lists what a side hands over to code that is not read here, where a check may have gone.

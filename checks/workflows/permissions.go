@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -69,6 +70,7 @@ func (c *checker) permissions() error {
 		case len(gained) > 0 && !c.isScan():
 			f.message = fmt.Sprintf("The token of job %q may now write %s.", j.id, strings.Join(gained, ", "))
 			powerful := slices.ContainsFunc(gained, func(scope string) bool { return oneOf("contents actions packages id-token deployments", scope) })
+			f.line = cmp.Or(j.node.Get("permissions"), j.file.root.Get("permissions")).Member(gained[0]).Line
 			f.serious = powerful && j.outsiderEvent() != ""
 		default:
 			continue
@@ -79,7 +81,23 @@ func (c *checker) permissions() error {
 			c.report(f)
 		}
 	}
+	c.identityTokens()
 	return nil
+}
+
+// identityTokens reports a GitLab job's ID token for an audience that no job had one for.
+func (c *checker) identityTokens() {
+	known := map[string]bool{}
+	for i, j := range slices.Concat(c.base.jobs, c.head.jobs) {
+		for _, token := range j.tokens.Value.Unique() {
+			audience := strings.Join(token.Value.Get("aud").Strings(), ", ")
+			if !known[audience] && i >= len(c.base.jobs) && !c.isScan() && !j.isGate() {
+				message := fmt.Sprintf("Job %q may now prove its identity to %q.", j.id, audience)
+				c.report(fact{&widerPermissions, place{j.tokens.file, token.Line}, "id token " + audience, message, false})
+			}
+			known[audience] = true
+		}
+	}
 }
 
 // earlier returns the base's job that j is, or else those that it may have been

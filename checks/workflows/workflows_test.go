@@ -104,8 +104,18 @@ func TestMinimalPairs(t *testing.T) {
 	write := func(s string) string { return edit(s, "contents: read", "contents: write") }
 	seen := map[string]bool{}
 	for _, c := range []struct{ path, base, risky, want, harmless string }{
-		{ci, workflow, write(workflow), "1:2", edit(workflow, "contents: read", "contents: read\n  issues: read")},
-		{ci, target, write(target), "1:2!", edit(target, "permissions:\n  contents: read", "permissions: {}")},
+		{ci, workflow, write(workflow), "1:3", edit(workflow, "contents: read", "contents: read\n  issues: read")},
+		{ci, workflow, edit(workflow, "npm test", "npm test | tee log"), "7:11!", edit(workflow, "npm test", "npm test | tee log\n        shell: bash")},
+		{ci, workflow, edit(workflow, "npm test", "exit 0; npm test"), "7:11!", edit(workflow, "npm test", "npm test; exit 0")},
+		{ci, workflow, edit(workflow, "npm test", "npm test; ls\n        shell: bash {0}"), "7:11!", edit(workflow, "npm test", "npm test; ls\n        shell: bash -e {0}")},
+		{ci, workflow, edit(workflow, "npm test", "npm test &"), "7:11!", edit(workflow, "npm test", "npm test & wait $!")},
+		{ci, workflow, edit(workflow, "npm test", "if ! npm test; then echo no; fi"), "7:11!", edit(workflow, "npm test", "if ! npm test; then exit 3; fi")},
+		{ci, workflow, on(`{push: {paths-ignore: ["**"]}}`), "7:1 7:1!", on(`{push: {paths-ignore: ["docs/**"]}}`)},
+		{ci, issues, on("[push, issues]", "id: a\nrun: echo \"t=$TITLE\" >> $GITHUB_OUTPUT"+title, "run: echo ${{ steps.a.outputs.t }}"), "3:16!",
+			on("[push, issues]", "id: a\nrun: echo \"t=1\" >> $GITHUB_OUTPUT"+title, "run: echo ${{ steps.a.outputs.t }}")},
+		{gitlabRoot, gitlab, gitlab + "workflow:\n  rules: [{when: never}]\n", "7:11!", gitlab + "workflow:\n  rules: [{if: $A, when: never}, {when: always}]\n"},
+		{gitlabRoot, gitlab, gitlab + "  id_tokens:\n    T: {aud: vault}\n", "1:11", gitlab + "  id_tokens: {}\n"},
+		{ci, target, write(target), "1:3!", edit(target, "permissions:\n  contents: read", "permissions: {}")},
 		{ci, workflow, edit(workflow, "\n  contents: read", " write-all"), "1:2!", edit(workflow, "\n  contents: read", " read-all")},
 		{ci, workflow, edit(workflow, "permissions:\n  contents: read\n", ""), "1:3",
 			edit(workflow, "permissions:\n  contents: read\n", "", "    steps:", "    permissions: {contents: read}\n    steps:")},
