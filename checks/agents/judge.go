@@ -294,6 +294,11 @@ func (j *judge) judgeText() {
 	j.flagHiddenText(j.file)
 	var scripts []*script
 	for _, part := range j.parts {
+		if j.kind == KindPlugin && parent(part.path) == path.Join(j.project, "bin") {
+			f := effect{redirected, checks.ProcessExec, checks.Low, "find a plugin's program on its PATH"}
+			j.grant(entry{line: 1}, part.path, part.path, path.Base(part.path), f)
+			j.grants[len(j.grants)-1].Path = part.path
+		}
 		switch {
 		case part.binary:
 		case isScript(part.path) || strings.HasPrefix(part.text, "#!"):

@@ -57,6 +57,7 @@ func TestNewFilesAndScripts(t *testing.T) {
 		"a function runs a program": {hook, tree{"done.sh": "build() {\n  ninja\n}\nbuild\n"}, "widened 5!"},
 		"shared file, no Zed":       {old, tree{"AGENTS.md": "Hello"}, ""},
 		"shared file under Zed":     {zed, tree{"AGENTS.md": "Hello"}, "7"},
+		"plugin's program":          {tree{".claude-plugin/plugin.json": "{}"}, tree{"bin/git": "#!/bin/sh\n"}, "added 1"},
 		"system prompt":             {nil, tree{".pi/SYSTEM.md": "Hello"}, "added 1"},
 	} {
 		if findings, diff := check(t, c.base, c.base.With(c.added)); outcome(findings, diff) != c.want {

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"flag"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/engine"
@@ -29,6 +31,7 @@ func scanCommand() *cli.Command {
 			if history != "" && (len(args) > 0 || ignored) {
 				return cli.Reply{}, cli.Usagef("--history scans commits, so it takes no folder; -C DIR names the repository")
 			}
+			postponeFirstCollection()
 			defer env.Progress("scanning")()
 			g, err := openGate(ctx, env)
 			if err != nil {
@@ -61,6 +64,12 @@ func scanCommand() *cli.Command {
 			}), nil
 		},
 	}
+}
+
+// postponeFirstCollection lets the heap reach 16 MB, which a small scan never does, before the collector works as usual.
+func postponeFirstCollection() {
+	usual := debug.SetGCPercent(400)
+	runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 
 func scanFolder(ctx context.Context, g *gate.Gate, dir string, ignored bool) (*engine.Scan, *gate.Rules, error) {
