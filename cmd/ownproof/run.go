@@ -62,6 +62,9 @@ func commandFailure(program string, result broker.Result) error {
 	if result.Problem == "" {
 		return checks.Failf(checks.Error, "see the command's own output", "%s exited with status %d", program, result.ExitCode)
 	}
+	if _, err := exec.LookPath(program); err != nil {
+		return checks.Failf(checks.Error, "check its name and PATH; for a line of shell, use `ownproof run -- sh -c LINE`", "%s did not start: %s", program, result.Problem)
+	}
 	return checks.Failf(checks.Error, "check the command, and the limits under [run] in `ownproof config show`", "%s did not finish: %s", program, result.Problem)
 }
 

@@ -50,6 +50,7 @@ type Payload struct {
 	CopilotTool    string          `json:"toolName"`
 	CopilotInput   json.RawMessage `json:"toolArgs"`
 	CopilotResult  json.RawMessage `json:"toolResult"`
+	CopilotError   json.RawMessage `json:"error"`
 }
 
 // The events of Cursor that name the kind of call in place of a tool.
@@ -108,7 +109,7 @@ func (p Payload) sender(configured Agent) Agent {
 // IsBeforeTool reports whether the event asks about a call that is yet to be made. Others need no answer.
 func (p Payload) IsBeforeTool() bool {
 	if p.Event == "" {
-		return p.CopilotResult == nil
+		return p.CopilotResult == nil && p.CopilotError == nil
 	}
 	return slices.Contains([]string{"PreToolUse", "preToolUse", "BeforeTool", cursorShell, cursorMCP, cursorRead}, p.Event)
 }

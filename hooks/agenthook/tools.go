@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,7 +29,8 @@ var fileTools = []struct {
 	kind  checks.CapabilityKind
 }{
 	{"read view read_file read_many_files grep grep_search search_file_content", checks.FSRead},
-	{"write edit multiedit notebookedit write_file replace create create_file str_replace_editor replace_string_in_file insert_edit_into_file", checks.FSWrite},
+	{"write edit multiedit notebookedit write_file replace create create_file str_replace_editor replace_string_in_file insert_edit_into_file " +
+		"strreplace str_replace edit_file search_replace multi_replace_string_in_file", checks.FSWrite},
 	{"delete delete_file", checks.FSDelete},
 }
 
@@ -51,6 +53,20 @@ func (a arguments) texts(keys ...string) (all []string) {
 		}
 	}
 	return all
+}
+
+// paths gathers the files that one of the agents' own file tools names.
+func (a arguments) paths(tool string) []string {
+	paths := a.texts("file_path", "filePath", "path", "paths", "absolute_path", "notebook_path", "dir_path", "target_file")
+	if tool == "read_many_files" {
+		paths = append(paths, a.texts("include")...)
+	}
+	var edits []arguments
+	_ = json.Unmarshal(a["replacements"], &edits) // few tools have them
+	for _, edit := range edits {
+		paths = append(paths, edit.texts("filePath")...)
+	}
+	return paths
 }
 
 // IsInert reports whether the tool touches nothing that policy speaks of, as a to-do list does not.
@@ -81,7 +97,10 @@ func (p Payload) call(b *broker.Broker) (broker.Call, error) {
 	default:
 		for _, tool := range fileTools {
 			if named(p.Tool, tool.names) {
-				return p.files(b, caller, tool.kind, args.texts("file_path", "filePath", "path", "paths", "absolute_path", "notebook_path", "dir_path")), nil
+				if slices.Contains(args.texts("command"), "view") { // one editor tool also reads
+					tool.kind = checks.FSRead
+				}
+				return p.files(b, caller, tool.kind, args.paths(p.Tool)), nil
 			}
 		}
 	}
@@ -96,7 +115,7 @@ func (p Payload) command(b *broker.Broker, caller broker.Caller, words []string)
 		return b.Argv(caller, words), nil
 	}
 	call := b.Script(caller, words[0])
-	if strings.EqualFold(p.Tool, "powershell") { // there a backslash separates folders
+	if strings.EqualFold(p.Tool, "powershell") || filepath.Separator == '\\' { // there a backslash separates folders
 		call.Requests = append(call.Requests, b.Script(caller, strings.ReplaceAll(words[0], `\`, "/")).Requests...)
 	}
 	return call, nil
@@ -121,18 +140,10 @@ func (p Payload) patch(b *broker.Broker, caller broker.Caller, patch string) bro
 	call := b.NewCall(caller, p.Tool)
 	call.Detail = patch
 	var names []string
-	for line := range strings.Lines(patch) {
-		header, name, _ := strings.Cut(strings.TrimSpace(line), ": ")
-		switch header {
-		case "*** Add File", "*** Update File", "*** Move to":
-			b.AddFile(&call, checks.FSWrite, name)
-		case "*** Delete File":
-			b.AddFile(&call, checks.FSDelete, name)
-		default:
-			continue
-		}
+	shell.PatchedFiles(patch, func(kind checks.CapabilityKind, name string) {
+		b.AddFile(&call, kind, name)
 		names = append(names, name)
-	}
+	})
 	if call.Summary += " " + strings.Join(names, " "); len(names) == 0 {
 		b.AddFile(&call, checks.FSWrite, ".")
 	}

@@ -158,7 +158,8 @@ func (w Wiring) parse(content []byte) (*file, error) {
 	if len(bytes.TrimSpace(content)) == 0 {
 		content = []byte("{}\n")
 	}
-	root, err := hujson.Parse(content)
+	root, err := hujson.Parse(append(slices.Clip(content), '\n')) // which ends a comment on the last line
+	root.AfterExtra = bytes.TrimSuffix(root.AfterExtra, []byte("\n"))
 	object, isObject := root.Value.(*hujson.Object)
 	if err == nil && !isObject {
 		err = errors.New("it has to hold a JSON object")

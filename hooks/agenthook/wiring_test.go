@@ -13,6 +13,7 @@ func TestWiringIsAddedOnceAndUndoneExactly(t *testing.T) {
 			"{\r\n\t\"version\": 1,\r\n\t\"model\": \"x\"\r\n}\r\n",
 			`{"version":1,"hooks":{"` + w.entries[0].event + `":[{"command":"mine"}],"Stop":[]}}`,
 			"{\n  // mine\n  \"version\": 1,\n  \"a\": [] // why\n}\n",
+			"{\"version\": 1, \"a\": 1} // why",
 		} {
 			added, err := w.Add([]byte(original))
 			if err != nil || bytes.Count(added, []byte(`--agent `+w.Agent)) < len(w.entries) {

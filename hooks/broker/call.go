@@ -2,9 +2,6 @@ package broker
 
 import (
 	"cmp"
-	"encoding/json"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/ownproof/ownproof/checks"
@@ -90,6 +87,10 @@ func (b *Broker) addUse(call *Call, kind checks.CapabilityKind, resource string,
 func (b *Broker) Fetch(caller Caller, urls ...string) Call {
 	call := b.NewCall(caller, "fetch "+strings.Join(urls, " "))
 	for _, url := range urls {
+		if file, ok := strings.CutPrefix(url, "file://"); ok {
+			b.AddFile(&call, checks.FSRead, file)
+			continue
+		}
 		host := shell.Host(url)
 		context := action.Context{Loopback: shell.IsLoopback(host), ReadOnly: true}
 		call.Add(checks.NetworkConnect, host, context)
@@ -98,79 +99,4 @@ func (b *Broker) Fetch(caller Caller, urls ...string) Call {
 		}
 	}
 	return call
-}
-
-// Tool describes a call of an MCP tool.
-type Tool struct {
-	Server, Name string
-	Arguments    json.RawMessage
-	// ReadOnly is the server's own claim, from a definition that the user has accepted.
-	ReadOnly bool
-}
-
-// ToolCall is the call of an MCP tool. Its resource is "server/tool". A secret
-// in the arguments is secret.egress, and an argument that is named as a path is a use of that file.
-func (b *Broker) ToolCall(caller Caller, tool Tool) Call {
-	resource := strings.TrimPrefix(tool.Server+"/"+tool.Name, "/")
-	var arguments any
-	plain := string(tool.Arguments)
-	if json.Unmarshal(tool.Arguments, &arguments) == nil && strings.Contains(plain, `\u`) { // an escape can hide a secret
-		encoded, _ := json.Marshal(arguments) // it has just been decoded
-		plain = string(encoded)
-	}
-	call := b.NewCall(caller, resource+" "+plain)
-	call.Detail = string(tool.Arguments)
-	call.Add(checks.MCPCall, resource, action.Context{ReadOnly: tool.ReadOnly})
-	if strings.Contains(tool.Name, "create_pull_request") || strings.Contains(tool.Name, "create_merge_request") {
-		call.Publishes = PullRequest
-	}
-	leaks, escaped := secrets.Contains(plain), strings.Contains(plain, `\`)
-	eachString("", arguments, func(key, value string) {
-		leaks = leaks || escaped && secrets.Contains(value)
-		if kind := fileUse(tool, key); kind != "" && value != "" {
-			b.AddFile(&call, kind, value)
-		}
-	})
-	if leaks {
-		call.Add(checks.SecretEgress, resource, action.Context{})
-	}
-	return call
-}
-
-// fileUse guesses from names what a tool does to the file in an argument.
-func fileUse(tool Tool, key string) checks.CapabilityKind {
-	switch strings.ToLower(strings.ReplaceAll(key, "_", "")) {
-	case "path", "paths", "filepath", "file", "filename", "source", "destination":
-	default:
-		return ""
-	}
-	name := strings.ToLower(tool.Name)
-	for _, verb := range []struct {
-		word string
-		kind checks.CapabilityKind
-	}{
-		{"delete", checks.FSDelete}, {"remove", checks.FSDelete}, {"move", checks.FSRename}, {"rename", checks.FSRename},
-		{"write", checks.FSWrite}, {"edit", checks.FSWrite}, {"create", checks.FSWrite},
-	} {
-		if strings.Contains(name, verb.word) {
-			return verb.kind
-		}
-	}
-	return checks.FSRead
-}
-
-// eachString visits the strings of decoded JSON in a fixed order, each with the nearest key above it.
-func eachString(key string, value any, visit func(key, value string)) {
-	switch value := value.(type) {
-	case string:
-		visit(key, value)
-	case []any:
-		for _, item := range value {
-			eachString(key, item, visit)
-		}
-	case map[string]any:
-		for _, name := range slices.Sorted(maps.Keys(value)) {
-			eachString(name, value[name], visit)
-		}
-	}
 }

@@ -29,7 +29,7 @@ func (b *Broker) Argv(caller Caller, argv []string) Call {
 }
 
 func (b *Broker) parser() shell.Parser {
-	return shell.Parser{GitAlias: func(name string) string {
+	return shell.Parser{Unfold: true, Output: b.place.printedBy, GitAlias: func(name string) string {
 		config, _ := b.repo.Config() // a git that cannot read its settings runs no alias either
 		return config.Value("alias." + strings.ToLower(name))
 	}}

@@ -1,6 +1,8 @@
 package broker
 
 import (
+	"bytes"
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
@@ -26,6 +28,11 @@ type place struct {
 
 // resolve makes name absolute as a shell in dir would, following links as far as they exist.
 func (p place) resolve(dir, name string) string {
+	if expansion, rest, ok := strings.Cut(name, "}/"); ok && strings.HasPrefix(name, "${") {
+		if variable, fallback, ok := strings.Cut(expansion[2:], ":-"); ok {
+			name = cmp.Or(os.Getenv(variable), strings.Replace(fallback, "$HOME", "~", 1)) + "/" + rest
+		}
+	}
 	if variable, rest, _ := strings.Cut(name, "/"); variable == "~" && p.home != "" {
 		name = path.Join(p.home, rest)
 	} else if value := os.Getenv(strings.Trim(variable, "${}")); strings.HasPrefix(variable, "$") && isFolder(value) {
@@ -38,6 +45,45 @@ func (p place) resolve(dir, name string) string {
 		name = filepath.Join(dir, name)
 	}
 	return canonical(name)
+}
+
+// printedBy is the path that c would print, for the commands by which scripts find the repository and this program.
+func (p place) printedBy(c *shell.Command) string {
+	if c.Dir != "" {
+		return ""
+	}
+	switch c.String() {
+	case "git rev-parse --show-toplevel":
+		return p.root
+	case "git rev-parse --git-dir", "git rev-parse --git-common-dir", "git rev-parse --absolute-git-dir":
+		return p.gitDir
+	case "git rev-parse --git-path hooks", "git config core.hooksPath", "git config --get core.hooksPath":
+		return p.hooks
+	case "which ownproof", "command -v ownproof":
+		return executable()
+	case "pwd":
+		return "."
+	}
+	return ""
+}
+
+func executable() string {
+	name, _ := os.Executable() // without it there is nothing to guard
+	return canonical(name)
+}
+
+// callsOwnproof reports whether name is a hook manager's file through which the hooks are run.
+func (p place) callsOwnproof(name string) bool {
+	return slices.ContainsFunc(under(p.root, ".husky/pre-commit .husky/pre-push lefthook.yml .lefthook.yml lefthook.yaml .pre-commit-config.yaml"), func(file string) bool {
+		if !same(name, file) {
+			return false
+		}
+		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+			return false
+		}
+		content, _ := os.ReadFile(file) // what cannot be read runs nothing
+		return bytes.Contains(content, []byte("ownproof"))
+	})
 }
 
 func isFolder(name string) bool {
@@ -144,6 +190,7 @@ func (p place) describePath(kind checks.CapabilityKind, name string, c *action.C
 	settings := slices.Concat(under(p.root, agentHookFiles), under(p.home, agentHookFiles+" .gitconfig .config/git/config"), under(p.gitDir, "config"))
 	c.WholeTree = c.WholeTree || removes && (holds(name, p.root, p.home) || strings.TrimSuffix(name, "/*") == p.home)
 	c.BypassesGate = c.BypassesGate || inside(name, gate...) || same(name, p.hooks) && kind != checks.FSCreate || removes && !c.WholeTree && holds(name, gate...)
-	c.ChangesGate = c.ChangesGate || same(name, settings...) ||
+	c.ChangesGate = c.ChangesGate || same(name, settings...) || p.callsOwnproof(name) ||
+		removes && strings.HasPrefix(path.Base(name), "ownproof") && name == executable() ||
 		removes && !c.WholeTree && (holds(name, settings...) || holds(name, under(p.root, ".husky/pre-commit .husky/pre-push")...))
 }

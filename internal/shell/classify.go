@@ -124,6 +124,12 @@ func (k *classifier) command(c *Command) {
 	switch {
 	case c.Name == "git":
 		k.git(c)
+	case c.Name == "gh":
+		k.pushes(c.forgePush())
+	case c.Name == "apply_patch":
+		for _, w := range c.Words() {
+			PatchedFiles(w.Text, func(kind checks.CapabilityKind, name string) { k.add(kind, c.Path(name)) })
+		}
 	case among(c.Name, databases):
 		k.database(c)
 	}
@@ -185,6 +191,11 @@ func (k *classifier) otherOperands(c *Command) {
 			k.add(checks.FSDelete, c.Path(found.Text))
 		}
 	}
+	if a := Split(c.Args, "-e -E -I -M -r"); among(c.Name, "perl ruby") && a.Has("-i") && a.Has("-p -n") {
+		for _, file := range a.Operands {
+			k.add(checks.FSWrite, c.Path(file.Text))
+		}
+	}
 	if among(c.Name, readsNoContent) {
 		return
 	}
@@ -197,7 +208,7 @@ func (k *classifier) otherOperands(c *Command) {
 		case c.Name == "dd" && key == "of":
 			k.add(checks.FSWrite, c.Path(name))
 		case name == "" || name[0] == '-' || strings.Contains(name, "://") || strings.Contains(name, "\n"):
-		case key != "--exclude" && (i == 0 || !among(c.Arg(i-1), "--exclude -x")):
+		case !among(key, namesNoFile) && (i == 0 || !among(c.Arg(i-1), namesNoFile)):
 			k.readFile(c.Path(name))
 		}
 	}
@@ -258,29 +269,8 @@ func (rule verbRule) matches(program string, operands []string) bool {
 func (k *classifier) upload(c *Command, operands []string) {
 	published := among(c.Name, forges) && among(c.Arg(0), "gist snippet issue pr mr release")
 	copied := len(operands) > 0 && among(c.Name, "aws gsutil gcloud") && strings.Contains(operands[len(operands)-1], "://")
-	if k.tainted[c] && (published || copied) {
+	if k.tainted[c] && (published || copied || c.Name == "az" && c.Arg(0) == "storage") {
 		k.egress(c.Name)
-	}
-}
-
-// inlineCode looks in another language's code for the plain case: a secret file's name beside a URL.
-func (k *classifier) inlineCode(c *Command) {
-	for _, source := range c.code().inline {
-		var hosts []string
-		for i, token := range strings.Split(strings.NewReplacer(`'`, `"`, "`", `"`).Replace(source.Text), `"`) {
-			switch {
-			case i%2 == 0 || token == "" || strings.Contains(token, "\n"):
-			case strings.HasPrefix(token, "http://") || strings.HasPrefix(token, "https://"):
-				hosts = append(hosts, Host(token))
-			default:
-				k.readFile(c.Path(token))
-			}
-		}
-		for _, host := range hosts {
-			if k.add(checks.NetworkConnect, host); k.tainted[c] {
-				k.egress(host)
-			}
-		}
 	}
 }
 

@@ -139,7 +139,10 @@ func namesCurrentBranch(c *Command) bool {
 // or that turns them off for later commands.
 func (c *Command) SkipsHooks() bool {
 	if c.Name != "git" {
-		return among(c.Name, "ownproof lefthook pre-commit husky") && Split(c.Args, "-C").Operand(0) == "uninstall"
+		a := Split(c.Args, "-C")
+		commits := among(c.Name, "git-cz cz gt lerna standard-version commit-and-tag-version npm pnpm yarn bun")
+		return !a.Has("-h --help") && (commits && a.Has("--no-verify --no-commit-hooks") ||
+			among(c.Name, "ownproof lefthook pre-commit prek husky") && a.Operand(0) == "uninstall")
 	}
 	const hooksPath = "core.hookspath"
 	a := Split(c.Args, "-m --message -F --file -C -c -t -o --author --date")
@@ -163,8 +166,22 @@ func (c *Command) SkipsHooks() bool {
 		})
 }
 
-func (k *classifier) git(c *Command) {
-	for _, target := range c.Push() {
+// forgePush lists the branch that gh would move or delete on the forge, without git.
+func (c *Command) forgePush() []PushTarget {
+	a := Split(c.Args, "-X --method -f -F --field --raw-field -H --header -b --branch -s --source")
+	if a.Operand(0) == "repo" && a.Operand(1) == "sync" && a.Operand(2) != "" && a.Has("--force") {
+		return []PushTarget{{Branch: append(texts(a.Values("-b --branch")), AnyBranch)[0], Force: true}}
+	}
+	_, branch, isRef := strings.Cut(a.Operand(1), "/git/refs/heads/")
+	method := strings.ToUpper(strings.Join(texts(a.Values("-X --method")), ""))
+	if a.Operand(0) != "api" || !isRef || !among(method, "PATCH DELETE") {
+		return nil
+	}
+	return []PushTarget{{Branch: branch, Force: method == "DELETE" || slices.Contains(texts(a.Values("-f -F --field --raw-field")), "force=true")}}
+}
+
+func (k *classifier) pushes(targets []PushTarget) {
+	for _, target := range targets {
 		resource := target.Branch
 		if target.Remote != "" {
 			resource = target.Remote + "/" + resource
@@ -172,6 +189,21 @@ func (k *classifier) git(c *Command) {
 		k.addPush(checks.GitPush, resource, target)
 		if target.Force {
 			k.addPush(checks.GitForcePush, resource, target)
+		}
+	}
+}
+
+func (k *classifier) git(c *Command) {
+	k.pushes(c.Push())
+	if a := Split(c.Args, ""); among(c.Arg(0), "rm mv") && !a.Has("--cached -n --dry-run") {
+		kind, files := checks.FSDelete, a.Operands[1:]
+		if c.Arg(0) == "mv" {
+			kind, files = checks.FSRename, files[:max(len(files)-1, 0)]
+		}
+		for _, file := range files {
+			if name := c.Path(file.Text); name != "." { // that leaves .git, and so can be undone
+				k.add(kind, name)
+			}
 		}
 	}
 	for _, verb := range gitVerbs {

@@ -223,5 +223,9 @@ func (k *classifier) namesSecretFile(c *Command, name string, isFile bool) bool 
 }
 
 func secretVars(w Word) []string {
-	return slices.DeleteFunc(slices.Clone(w.Vars), func(name string) bool { return !IsSecretName(name) })
+	names := slices.Clone(w.Vars)
+	if _, rest, ok := strings.Cut(w.Text, "$env:"); ok && w.Dynamic { // PowerShell's form
+		names = append(names, rest[:strings.IndexFunc(rest+" ", notInName)])
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return !IsSecretName(name) })
 }

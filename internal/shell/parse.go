@@ -12,6 +12,11 @@ import (
 type Parser struct {
 	// GitAlias, if set, returns what a git subcommand that is not built in stands for, or "".
 	GitAlias func(name string) string
+	// Output, if set, returns the path that a substituted command would print, or "".
+	Output func(c *Command) string
+	// Unfold also lists each turn of a short loop, and the commands that a package
+	// runner or another language's code starts. One piece of text can then give several commands.
+	Unfold bool
 }
 
 // Parse reads a script as bash would, or failing that as zsh would.
@@ -56,6 +61,7 @@ type reader struct {
 	vars     map[string]Word
 	exported []Assignment
 	dir      string
+	turns    int // of loops, that were read one by one
 	budget   int // bytes that may still be parsed or expanded, nested scripts included
 }
 
@@ -101,6 +107,9 @@ func (r *reader) script(source string, s scope) []*Command {
 	for _, language := range []syntax.LangVariant{syntax.LangBash, syntax.LangZsh} {
 		if file, err := syntax.NewParser(syntax.Variant(language)).Parse(strings.NewReader(source), ""); err == nil {
 			return r.stmts(file.Stmts, s)
+		}
+		if strings.Contains(source, " (Get-") { // PowerShell's substitution needs no dollar
+			return r.script(strings.ReplaceAll(source, " (Get-", " $(Get-"), s)
 		}
 	}
 	// A shell runs what comes before a syntax error, so read each line that makes sense alone.
@@ -194,11 +203,21 @@ func (r *reader) stmt(stmt *syntax.Stmt, s scope) []*Command {
 		return r.subshell(cmd.Stmts, s)
 	case *syntax.ForClause:
 		if loop, ok := cmd.Loop.(*syntax.WordIter); ok {
-			r.vars[loop.Name.Value] = oneOf(loop.Name.Value, r.words(loop.Items, s))
-			return r.stmts(cmd.Do, s)
+			return r.loop(loop.Name.Value, r.words(loop.Items, s), cmd.Do, s)
 		}
 	}
 	return r.within(stmt.Cmd, s)
+}
+
+func (r *reader) loop(variable string, items []Word, body []*syntax.Stmt, s scope) (out []*Command) {
+	const mostTurns, mostCommands = 8, 200
+	for r.Unfold && len(items) > 1 && len(items) <= mostTurns && len(r.commands) < mostCommands && r.turns < mostCommands {
+		r.turns++
+		r.vars[variable], items = items[0], items[1:]
+		out = append(out, r.subshell(body, s)...)
+	}
+	r.vars[variable] = oneOf(variable, items)
+	return append(out, r.stmts(body, s)...)
 }
 
 // within reads the statements and substitutions anywhere inside node.

@@ -18,16 +18,19 @@ var filePrograms = []fileProgram{
 	{names: "grep egrep fgrep rg ag", valued: "-A -B -C -m -g --glob --include --exclude --exclude-dir -t --type", skip: 1, kind: checks.FSRead},
 	{names: "sed awk jq yq", valued: "-F -v", skip: 1, kind: checks.FSRead},
 	{names: "cp install ln copy-item", valued: "-m", kind: checks.FSRead, last: checks.FSWrite},
-	{names: "mv move-item", kind: checks.FSRename, last: checks.FSWrite},
-	{names: "rm rmdir unlink shred trash del remove-item", kind: checks.FSDelete},
+	{names: "mv move-item rename-item", kind: checks.FSRename, last: checks.FSWrite},
+	{names: "rm rmdir unlink shred trash rimraf del remove-item", kind: checks.FSDelete},
 	{names: "mkdir touch mkfifo", valued: "-m -d -t", kind: checks.FSCreate},
-	{names: "truncate set-content vi vim nano", valued: "-s", kind: checks.FSWrite},
+	{names: "truncate set-content add-content clear-content out-file vi vim nano", valued: "-s", kind: checks.FSWrite},
 	{names: "chmod chown chgrp chattr", skip: 1, kind: checks.FSWrite},
 }
 
 // readsNoContent lists the programs that take a secret file's name without reading it.
 const readsNoContent = "ls stat test [ file du wc tree find fd echo printf cd pushd realpath readlink dirname basename which git " +
 	"ssh-add ssh-keygen ssh-copy-id export local declare tee"
+
+// namesNoFile lists the options whose value is prose, or a file to leave out.
+const namesNoFile = "--exclude -x --title -t --body -b --message -m --notes --description --search"
 
 // verbRule gives a capability to a program when one of its leading operands is among the verbs.
 type verbRule struct {
@@ -76,7 +79,7 @@ var verbRules = []verbRule{
 
 	{names: forges, verbs: "create merge close delete edit comment review run rerun cancel set upload archive", kind: checks.CloudMutate},
 	{names: clouds, kind: checks.CloudMutate, verbs: "apply create delete destroy deploy update upgrade install uninstall patch edit replace scale " +
-		"rollback restart drain exec set rm rb mb cp mv sync up import create- delete- put- update- terminate- modify- run- start- stop- attach-"},
+		"rollback restart drain exec set rm rb mb cp mv sync up upload upload- import create- delete- put- update- terminate- modify- run- start- stop- attach-"},
 	{names: clouds + " " + forges, verbs: "get list ls describe logs show status view plan preview diff checks api get- list- describe-", kind: checks.CloudRead},
 }
 

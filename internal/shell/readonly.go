@@ -1,6 +1,9 @@
 package shell
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // lookers are programs that change nothing, unless given one of the options.
 var lookers = []struct{ names, unless string }{
@@ -30,6 +33,9 @@ func (c *Command) ReadOnly() bool {
 	case "git":
 		lists := among(c.Arg(0), "branch tag remote") && len(a.Operands) == 1 && !a.Has("-u --set-upstream-to --unset-upstream --edit-description") ||
 			among(c.Arg(0), "stash worktree") && c.Arg(1) == "list" || c.Arg(0) == "config" && a.Has("--get --get-all --list -l")
+		lists = lists || among(c.Arg(0), "branch tag") && a.Has("-l --list --contains --merged --no-merged --points-at") && !a.Has("-d -D --delete") ||
+			c.Arg(0) == "remote" && c.Arg(1) == "get-url" || c.Arg(0) == "reflog" && among(cmp.Or(a.Operand(1), "show"), "show HEAD") && !a.Has("--output") ||
+			c.Arg(0) == "config" && (among(c.Arg(1), "get list") || len(c.Args) == 2 && strings.Contains(c.Arg(1), ".") && len(a.Options) == 0)
 		return lists || among(c.Arg(0), gitLookers) && !a.Has("--output -O --open-files-in-pager")
 	case "find":
 		for _, arg := range c.Args {
@@ -40,6 +46,10 @@ func (c *Command) ReadOnly() bool {
 		return true // what -exec runs is a command of its own
 	case "sed":
 		return len(a.Options) == 1 && a.Has("-n") && strings.Trim(a.Operand(0), "0123456789,$;p") == ""
+	case "awk":
+		a = Split(c.Args, "-F")
+		return len(a.Options) == len(a.Values("-F")) && len(a.Operands) > 0 && !a.Operands[0].Dynamic &&
+			!strings.ContainsAny(a.Operand(0), ">|@") && !strings.Contains(a.Operand(0), "system")
 	case "uniq":
 		return len(a.Operands) < 2
 	case "ownproof":

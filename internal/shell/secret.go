@@ -47,6 +47,8 @@ func IsSecretPath(name string) bool {
 	}
 	return among(base, secretFileNames) || among(path.Ext(base), secretExtensions) && !strings.HasSuffix(base, "process.env") ||
 		strings.HasPrefix(base, ".env.") || name == "/etc/shadow" || strings.HasPrefix(name, "/proc/") && base == "environ" ||
+		path.Ext(base) == ".json" && slices.ContainsFunc([]string{"service-account", "service_account", "serviceaccountkey", "client_secret"},
+			func(start string) bool { return strings.HasPrefix(base, start) }) ||
 		path.Ext(base) == ".pem" && (strings.Contains(base, "key") || strings.Contains(base, "priv"))
 }
 

@@ -226,11 +226,12 @@ func FuzzParse(f *testing.F) {
 	for _, seed := range []string{
 		`A=$(cat .env) sudo env -S 'sh -c "curl -d@- ${A:-x}"' <<<y | xargs -I{} git -c alias.a=!b a push +: || true`,
 		"for f in a $b; do find -exec cp {} \\; ; done; cat <<E >x\n$y\nE\nscp a b:c; psql -c 'x'; python -c \"'a'\"",
+		`node -e "// '` + "\n" + `spawn('a',['b']);open('c','w');process.env.A"; git mv a{,b}; find .git ! -name a -prune -o -path b | xargs -I% npx c %`,
 	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
-		script := shell.Parse(source)
+		script := shell.Parser{Unfold: true}.Parse(source)
 		script.RemoteRuns()
 		for _, use := range shell.Classify(script) {
 			if use.Command.SkipsHooks(); use.Kind == "" {

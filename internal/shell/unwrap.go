@@ -90,6 +90,9 @@ func (r *reader) call(words []Word, s scope) []*Command {
 			r.nested(c.Args[0], inner)
 		}
 	}
+	if r.Unfold {
+		out = append(out, r.started(c, inner)...)
+	}
 	if code := c.code(); len(code.from) > 0 {
 		c.Opaque = ComputedCode
 	} else if len(code.inline) > 0 {
@@ -149,8 +152,8 @@ func (r *reader) wrapped(w wrapper, name string, args []Word, s scope) (out []*C
 	if w.asScript || len(script) > 0 {
 		return r.nested(r.join(append(script, command...), " "), s), true
 	}
-	if name == "xargs" && !a.Has("-I -J -i") {
-		command = concat(command, []Word{r.bind(Word{Text: "$@", Dynamic: true, From: s.input})})
+	if name == "xargs" {
+		command = r.xargs(command, a, s.input)
 	}
 	return r.call(command, s), true
 }
@@ -188,44 +191,25 @@ func (r *reader) nested(script Word, s scope) []*Command {
 	return r.script(script.code, s)
 }
 
-// findActions reads the commands of find's -exec, where {} stands for the files under its first folder.
-func (r *reader) findActions(find *Command, s scope) (out []*Command) {
-	found := foundPaths(find.Args)[0]
-	for args := find.Args; ; {
-		start := slices.IndexFunc(args, func(w Word) bool { return among(w.Text, "-exec -execdir -ok -okdir") }) + 1
-		if start == 0 {
-			return out
-		}
-		var command []Word
-		for args = args[start:]; len(args) > 0 && !among(args[0].Text, "; +"); args = args[1:] {
-			if command = append(command, args[0]); args[0].Text == "{}" {
-				command[len(command)-1] = found
+// started reads the commands that a package runner, or code in another language, starts.
+func (r *reader) started(c *Command, s scope) (out []*Command) {
+	args := c.Args
+	runs := among(c.Name, "npx bunx pnpx uvx")
+	if among(c.Name, "npm pnpm yarn") && among(c.Arg(0), "exec dlx") {
+		runs, args = true, args[1:]
+	}
+	if command := split(args, "-p --package --from --with", true).Operands; runs && len(command) > 0 {
+		return r.call(command, s)
+	}
+	s.redirects = nil
+	for _, source := range c.code().inline {
+		for _, argv := range readProgram(source.Text).commands() {
+			if len(argv) == 1 {
+				out = append(out, r.nested(literal(argv[0]), s)...)
+			} else {
+				out = append(out, r.call(literals(argv), s)...)
 			}
 		}
-		if len(command) > 0 {
-			out = append(out, r.call(command, s)...)
-		}
 	}
-}
-
-// foundPaths describes what find matches: each folder, narrowed by -name if there is one.
-func foundPaths(args []Word) []Word {
-	end := slices.IndexFunc(args, func(w Word) bool { return strings.HasPrefix(w.Text, "-") || among(w.Text, "( !") })
-	if end < 0 {
-		end = len(args)
-	}
-	paths := slices.Clone(args[:end])
-	if end == 0 {
-		paths = []Word{literal(".")}
-	}
-	at := slices.IndexFunc(args, func(w Word) bool { return among(w.Text, "-name -iname -path") })
-	narrowed := slices.ContainsFunc(args[end:], func(w Word) bool { return among(w.Text, "-empty -mtime -mmin -size -regex -newer") })
-	for i := range paths {
-		if at >= 0 && at+1 < len(args) {
-			paths[i] = literal(paths[i].Text + "/" + args[at+1].Text)
-		} else if narrowed {
-			paths[i] = literal(paths[i].Text + "/{}")
-		}
-	}
-	return paths
+	return out
 }

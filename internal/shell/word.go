@@ -18,6 +18,10 @@ func (r *reader) words(words []*syntax.Word, s scope) []Word {
 	var out []Word
 	for _, w := range words {
 		word := r.word(w, s)
+		if choices := braces(w, word); choices != nil {
+			out = append(out, choices...)
+			continue
+		}
 		if _, unquoted := w.Parts[0].(*syntax.ParamExp); unquoted && len(w.Parts) == 1 && !word.Dynamic {
 			out = append(out, literals(strings.Fields(word.Text))...)
 		} else {
@@ -25,6 +29,29 @@ func (r *reader) words(words []*syntax.Word, s scope) []Word {
 		}
 	}
 	return out
+}
+
+// braces expands the first unquoted list in a word, as in name{,.bak}. It is nil if there is none.
+func braces(w *syntax.Word, word Word) (choices []Word) {
+	const longest = 1024
+	for _, part := range w.Parts {
+		lit, ok := part.(*syntax.Lit)
+		if !ok || len(word.Text) > longest || strings.Contains(lit.Value, `\`) {
+			continue
+		}
+		_, rest, _ := strings.Cut(lit.Value, "{")
+		list, _, closed := strings.Cut(rest, "}")
+		if !closed || !strings.Contains(list, ",") || strings.Contains(list, "{") || strings.Count(list, ",") > maxOrigins {
+			continue
+		}
+		for item := range strings.SplitSeq(list, ",") {
+			choice := word
+			choice.Text, choice.code = strings.Replace(word.Text, "{"+list+"}", item, 1), strings.Replace(word.code, "{"+list+"}", item, 1)
+			choices = append(choices, choice)
+		}
+		break
+	}
+	return choices
 }
 
 func (r *reader) word(w *syntax.Word, s scope) Word {
@@ -76,6 +103,11 @@ func (r *reader) parts(parts []syntax.WordPart, escapable string, s scope) Word 
 func (r *reader) substitution(node syntax.Node, stmts []*syntax.Stmt, s scope) Word {
 	s.redirects, s.masked = nil, false
 	from := r.subshell(stmts, s)
+	if _, prints := node.(*syntax.CmdSubst); prints && r.Output != nil && len(from) == 1 {
+		if known := r.Output(from[0]); known != "" {
+			return literal(known)
+		}
+	}
 	return r.bind(Word{Text: r.written(node), Dynamic: true, From: from})
 }
 

@@ -17,5 +17,6 @@ forbid (principal, action == Action::"git.force_push", resource);
 forbid (principal, action, resource)
 when {
   context.command like "gh pr merge*" || context.command like "glab mr merge*" ||
+  action == Action::"cloud.mutate" && context.command like "gh api *pulls/*/merge*" ||
   action == Action::"mcp.call" && resource.name like "*merge_pull_request"
 };
