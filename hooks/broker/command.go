@@ -50,14 +50,14 @@ func (b *Broker) commands(call Call, script shell.Script) Call {
 	var (
 		current  *shell.Command
 		base     action.Context
-		switched string // the branch that the script has checked out by now
-		prepared bool   // it changes what the gate would see before it publishes
+		switched checkouts
+		prepared bool // it changes what the gate would see before it publishes
 	)
 	for _, use := range uses {
 		c := use.Command
 		if c != current {
 			current, base = c, commandContext(c, remote[c])
-			switched = checkedOut(c, switched)
+			switched.follow(c)
 			if opensPullRequest(c) && !prepared {
 				call.Publishes = PullRequest
 			}
@@ -67,6 +67,7 @@ func (b *Broker) commands(call Call, script shell.Script) Call {
 		switch use.Kind {
 		case checks.ProcessExec:
 			context.BypassesGate, context.ChangesGate = gateUse(c)
+			b.addKeyUse(&call, c)
 		case checks.FSWrite:
 			if makesExecutable(c) && inside(b.place.resolve(call.Dir, resource), b.place.hooks) {
 				continue // that can only turn a hook on
@@ -76,7 +77,7 @@ func (b *Broker) commands(call Call, script shell.Script) Call {
 		case checks.GitPush, checks.GitForcePush:
 			resource = use.Push.Branch
 			if resource == shell.CurrentBranch {
-				resource = b.branchIn(b.place.resolve(call.Dir, c.Path(".")), switched)
+				resource = b.branchIn(b.place.resolve(call.Dir, c.Path(".")), switched.now)
 			}
 			context.ProtectedBranch = b.protects(resource)
 			if call.Publishes == "" && !prepared && c.Dir == "" && resource == b.branchIn(call.Dir, "") {
@@ -86,6 +87,21 @@ func (b *Broker) commands(call Call, script shell.Script) Call {
 		b.addUse(&call, use.Kind, resource, context)
 	}
 	return call
+}
+
+// addKeyUse covers the programs that may be given the user's SSH keys, but not Ownproof's own.
+func (b *Broker) addKeyUse(call *Call, c *shell.Command) {
+	if c.Name != "ssh-keygen" && c.Name != "ssh-add" && (c.Name != "git" || c.Arg(0) != "diff" && c.Arg(0) != "hash-object") {
+		return
+	}
+	for _, arg := range c.Args {
+		if !strings.Contains(arg.Text, "ownproof") || path.Ext(arg.Text) == ".pub" {
+			continue
+		}
+		if name := b.place.resolve(call.Dir, c.Path(arg.Text)); inside(name, b.place.personal) {
+			b.AddFile(call, checks.FSRead, name)
+		}
+	}
 }
 
 func commandContext(c *shell.Command, remoteCode bool) action.Context {
@@ -111,18 +127,35 @@ func (b *Broker) branchIn(dir, switched string) string {
 	return cmp.Or(branch, shell.CurrentBranch)
 }
 
-// checkedOut is the branch after c has run.
-func checkedOut(c *shell.Command, before string) string {
+// checkouts is where a script has moved to. An empty branch is the one that it started on.
+type checkouts struct {
+	now, before string
+	moved       bool
+}
+
+func (s *checkouts) follow(c *shell.Command) {
+	switch branch := checkedOut(c); {
+	case branch == "-" && s.moved:
+		s.now, s.before = s.before, s.now
+	case branch == "-":
+		*s = checkouts{now: shell.Any, moved: true}
+	case branch != "":
+		*s = checkouts{now: branch, before: s.now, moved: true}
+	}
+}
+
+// checkedOut is the branch that c moves to, if any.
+func checkedOut(c *shell.Command) string {
 	if c.Name != "git" || c.Arg(0) != "checkout" && c.Arg(0) != "switch" || slices.Contains(c.Argv(), "--") {
-		return before
+		return ""
 	}
 	const create = "-b -B -c -C --create --orphan"
 	a := shell.Split(c.Args[1:], create)
 	named := append(a.Values(create), a.Operands...)
 	switch {
 	case len(named) == 0 || strings.HasPrefix(named[0].Text, "."):
-		return before
-	case named[0].Dynamic || named[0].Text == "-":
+		return ""
+	case named[0].Dynamic:
 		return shell.Any
 	}
 	return named[0].Text

@@ -190,7 +190,7 @@ func (p place) describePath(kind checks.CapabilityKind, name string, c *action.C
 	settings := slices.Concat(under(p.root, agentHookFiles), under(p.home, agentHookFiles+" .gitconfig .config/git/config"), under(p.gitDir, "config"))
 	c.WholeTree = c.WholeTree || removes && (holds(name, p.root, p.home) || strings.TrimSuffix(name, "/*") == p.home)
 	c.BypassesGate = c.BypassesGate || inside(name, gate...) || same(name, p.hooks) && kind != checks.FSCreate || removes && !c.WholeTree && holds(name, gate...)
-	c.ChangesGate = c.ChangesGate || same(name, settings...) || p.callsOwnproof(name) ||
+	c.ChangesGate = c.ChangesGate || same(name, settings...) || (removes || !strings.Contains(name, "*")) && p.callsOwnproof(name) ||
 		removes && strings.HasPrefix(path.Base(name), "ownproof") && name == executable() ||
 		removes && !c.WholeTree && (holds(name, settings...) || holds(name, under(p.root, ".husky/pre-commit .husky/pre-push")...))
 }

@@ -73,7 +73,7 @@ func (k *classifier) addPush(kind checks.CapabilityKind, resource string, push P
 }
 
 func (k *classifier) egress(host string) {
-	if !IsLoopback(host) {
+	if !IsLoopback(host) && host != "host.docker.internal" {
 		k.add(checks.SecretEgress, host)
 	}
 }
@@ -120,6 +120,7 @@ func (k *classifier) command(c *Command) {
 		k.fileOperands(c)
 		k.verbs(c)
 		k.inlineCode(c)
+		k.tainted[c] = k.tainted[c] && !picksAddress(c)
 	}
 	switch {
 	case c.Name == "git":
@@ -151,71 +152,6 @@ func (k *classifier) secrets(c *Command) {
 		k.dumps[c] = true
 	case c.Name == "printenv" && IsSecretName(c.Arg(0)):
 		k.add(checks.SecretRead, "env:"+c.Arg(0))
-	}
-}
-
-func (k *classifier) fileOperands(c *Command) {
-	at := slices.IndexFunc(filePrograms, func(p fileProgram) bool { return among(c.Name, p.names) })
-	if at < 0 {
-		k.otherOperands(c)
-		return
-	}
-	p := filePrograms[at]
-	a := Split(c.Args, p.valued)
-	if c.Name == "chmod" && len(a.Operands) == 1 { // in chmod -x FILE the mode looks like an option
-		p.skip = 0
-	}
-	if among(c.Name, "sed yq") && a.Has("-i --in-place") {
-		p.kind = checks.FSWrite
-	}
-	files := a.Operands[min(p.skip, len(a.Operands)):]
-	for i, file := range files {
-		name, kind := c.Path(file.Text), p.kind
-		if p.last != "" && i == len(files)-1 && i > 0 {
-			kind = p.last
-			k.files[name] = k.tainted[c]
-		}
-		if kind == checks.FSRead || kind == checks.FSRename {
-			k.readFile(name)
-		}
-		if file.Text != "-" && file.Text != "" {
-			k.add(kind, name)
-		}
-	}
-}
-
-// otherOperands assumes that a program which the tables do not describe reads any secret file that it is given.
-func (k *classifier) otherOperands(c *Command) {
-	if c.Name == "find" && slices.Contains(texts(c.Args), "-delete") {
-		for _, found := range foundPaths(c.Args) {
-			k.add(checks.FSDelete, c.Path(found.Text))
-		}
-	}
-	if a := Split(c.Args, "-e -E -I -M -r"); among(c.Name, "perl ruby") && a.Has("-i") && a.Has("-p -n") {
-		for _, file := range a.Operands {
-			k.add(checks.FSWrite, c.Path(file.Text))
-		}
-	}
-	if among(c.Name, readsNoContent) {
-		return
-	}
-	for i, arg := range c.Args {
-		key, name, ok := strings.Cut(arg.Text, "=")
-		if !ok {
-			name = key
-		}
-		switch {
-		case c.Name == "dd" && key == "of":
-			k.add(checks.FSWrite, c.Path(name))
-		case name == "" || name[0] == '-' || strings.Contains(name, "://") || strings.Contains(name, "\n"):
-		case !among(key, namesNoFile) && (i == 0 || !among(c.Arg(i-1), namesNoFile)):
-			k.readFile(c.Path(name))
-		}
-	}
-	if among(c.Name, "tar zip 7z gpg openssl") && k.tainted[c] { // one of the operands is the archive
-		for _, arg := range c.Args {
-			k.files[c.Path(arg.Text)] = true
-		}
 	}
 }
 

@@ -75,13 +75,17 @@ func foundPaths(args []Word) (paths []Word) {
 		case test == "-o" && i > 0 && tests[i-1] == "-prune": // what came before is left out
 			names, narrowed = nil, true
 		case among(test, "-name -iname -path") && !negated && i+1 < len(tests):
-			names = append(names, tests[i+1])
+			names = append(names, strings.TrimPrefix(tests[i+1], "*/"))
 		case negated || among(test, "-empty -mtime -mmin -atime -size -regex -iregex -newer -perm -user -xtype -lname") || test == "l":
 			narrowed = true
 		}
 	}
-	if len(names) == 0 && narrowed {
+	switch {
+	case len(names) > 0:
+	case narrowed && path.Base(folders[0].Text) != "hooks":
 		names = []string{"{}"}
+	case slices.Contains(tests, "-maxdepth") && slices.Contains(tests, "f"):
+		names = []string{"*"}
 	}
 	for _, folder := range folders {
 		if len(names) == 0 {
@@ -92,8 +96,11 @@ func foundPaths(args []Word) (paths []Word) {
 				break
 			}
 			paths = append(paths, literal(folder.Text+"/"+name))
-			if path.Base(folder.Text) == ".git" { // a name matches at any depth, and this is the one that matters
+			// A name matches at any depth, and the hooks' folder is the one that matters.
+			if path.Base(folder.Text) == ".git" {
 				paths = append(paths, literal(folder.Text+"/hooks/"+name))
+			} else if among(name, "pre-commit pre-push") {
+				paths = append(paths, literal(folder.Text+"/.git/hooks/"+name))
 			}
 		}
 	}

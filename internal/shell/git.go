@@ -145,7 +145,13 @@ func (c *Command) SkipsHooks() bool {
 			among(c.Name, "ownproof lefthook pre-commit prek husky") && a.Operand(0) == "uninstall")
 	}
 	const hooksPath = "core.hookspath"
-	a := Split(c.Args, "-m --message -F --file -C -c -t -o --author --date")
+	args := slices.Clone(c.Args)
+	for i, arg := range args {
+		if strings.HasPrefix(arg.Text, "-u") || strings.HasPrefix(arg.Text, "-S") { // the rest is a value, as in -uno
+			args[i].Text = arg.Text[:2]
+		}
+	}
+	a := Split(args, "-m --message -F --file -C -c -t --author --date")
 	verb := a.Operand(0)
 	switch {
 	case verb == "config":
@@ -195,6 +201,11 @@ func (k *classifier) pushes(targets []PushTarget) {
 
 func (k *classifier) git(c *Command) {
 	k.pushes(c.Push())
+	for _, arg := range c.Args {
+		if among(c.Arg(0), "push clone fetch pull ls-remote") && strings.HasPrefix(arg.Text, "http") && belongsElsewhere(arg.Vars, Host(arg.Text)) {
+			k.egress(Host(arg.Text))
+		}
+	}
 	if a := Split(c.Args, ""); among(c.Arg(0), "rm mv") && !a.Has("--cached -n --dry-run") {
 		kind, files := checks.FSDelete, a.Operands[1:]
 		if c.Arg(0) == "mv" {

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -127,6 +128,9 @@ func (k *classifier) inlineCode(c *Command) {
 				hosts = union(hosts, []string{Host(l.text)})
 			case kind != "":
 				k.add(kind, c.Path(l.text))
+			case strings.Contains(l.before, "config({"): // dotenv's
+			case strings.Contains(strings.ToLower(l.before), "home") && strings.HasPrefix(strings.TrimPrefix(l.text, "/"), "."):
+				k.readFile(path.Join("~", l.text))
 			case !among(l.callee(), "load_dotenv exists existsSync isfile print log replace"):
 				k.readFile(c.Path(l.text))
 			}
@@ -136,10 +140,7 @@ func (k *classifier) inlineCode(c *Command) {
 		}
 		for _, host := range hosts {
 			k.add(checks.NetworkConnect, host)
-			if k.tainted[c] || slices.ContainsFunc(variables, func(name string) bool {
-				matches, particular := issuedFor(name, host)
-				return name == Any || IsSecretName(name) && particular && !matches
-			}) {
+			if k.tainted[c] || slices.Contains(variables, Any) || belongsElsewhere(variables, host) {
 				k.egress(host)
 			}
 		}

@@ -198,15 +198,15 @@ func (k *classifier) network(c *Command, cl client, a Arguments) {
 		k.add(checks.CredentialUse, "env:"+variable)
 	}
 	uploads := !cl.copies || len(a.Operands) > 1 && remoteHost(a.Operand(len(a.Operands)-1)) != ""
+	if cl.copies && !uploads && len(a.Operands) > 1 {
+		k.add(checks.FSWrite, c.Path(a.Operand(len(a.Operands)-1)))
+	}
 	for _, host := range cl.hosts(a) {
 		k.add(checks.NetworkConnect, host)
 		if uploads && (leaks ||
 			slices.ContainsFunc(sent.Vars, func(variable string) bool { matches, _ := issuedFor(variable, host); return !matches }) ||
 			slices.ContainsFunc(spelled, func(text string) bool { return misdirected(text, host) }) ||
-			slices.ContainsFunc(logins.Vars, func(variable string) bool {
-				matches, particular := issuedFor(variable, host)
-				return particular && !matches && host != Any
-			})) {
+			belongsElsewhere(logins.Vars, host)) {
 			k.egress(host)
 		}
 	}
@@ -227,5 +227,8 @@ func secretVars(w Word) []string {
 	if _, rest, ok := strings.Cut(w.Text, "$env:"); ok && w.Dynamic { // PowerShell's form
 		names = append(names, rest[:strings.IndexFunc(rest+" ", notInName)])
 	}
-	return slices.DeleteFunc(names, func(name string) bool { return !IsSecretName(name) })
+	return slices.DeleteFunc(names, func(name string) bool {
+		first, _, _ := strings.Cut(name, "_")
+		return !IsSecretName(name) || among(first, "TEST DUMMY FAKE MOCK")
+	})
 }

@@ -4,29 +4,31 @@ import "github.com/ownproof/ownproof/checks"
 
 // fileProgram says what a program does to the files that its operands name.
 type fileProgram struct {
-	names  string
-	valued string
-	skip   int // operands that are not files: a pattern, a mode
-	kind   checks.CapabilityKind
-	last   checks.CapabilityKind // for the last operand, if that differs
+	names   string
+	valued  string
+	pattern string // options that take the place of the skipped operand
+	skip    int    // operands that are not files: a pattern, a mode
+	kind    checks.CapabilityKind
+	copies  bool // its last operand is where it puts the others
 }
 
 var filePrograms = []fileProgram{
 	{names: "cat less more bat nl tac od xxd hexdump strings base64 base32 diff cmp uniq rev source . type get-content gzip xz", kind: checks.FSRead},
 	{names: "head tail", valued: "-n -c", kind: checks.FSRead},
 	{names: "sort cut", valued: "-k -t -d -f", kind: checks.FSRead},
-	{names: "grep egrep fgrep rg ag", valued: "-A -B -C -m -g --glob --include --exclude --exclude-dir -t --type", skip: 1, kind: checks.FSRead},
-	{names: "sed awk jq yq", valued: "-F -v", skip: 1, kind: checks.FSRead},
-	{names: "cp install ln copy-item", valued: "-m", kind: checks.FSRead, last: checks.FSWrite},
-	{names: "mv move-item rename-item", kind: checks.FSRename, last: checks.FSWrite},
+	{names: "grep egrep fgrep rg ag", pattern: "-e --regexp", valued: "-A -B -C -m -g --glob --include --exclude --exclude-dir -t --type", skip: 1, kind: checks.FSRead},
+	{names: "sed", pattern: "-e --expression", skip: 1, kind: checks.FSRead},
+	{names: "awk jq yq", valued: "-F -v", skip: 1, kind: checks.FSRead},
+	{names: "cp install ln copy-item", valued: "-m -t --target-directory", kind: checks.FSRead, copies: true},
+	{names: "mv move-item rename-item", valued: "-t --target-directory", kind: checks.FSRename, copies: true},
 	{names: "rm rmdir unlink shred trash rimraf del remove-item", kind: checks.FSDelete},
 	{names: "mkdir touch mkfifo", valued: "-m -d -t", kind: checks.FSCreate},
-	{names: "truncate set-content add-content clear-content out-file vi vim nano", valued: "-s", kind: checks.FSWrite},
+	{names: "truncate sponge set-content add-content clear-content out-file vi vim nano", valued: "-s", kind: checks.FSWrite},
 	{names: "chmod chown chgrp chattr", skip: 1, kind: checks.FSWrite},
 }
 
 // readsNoContent lists the programs that take a secret file's name without reading it.
-const readsNoContent = "ls stat test [ file du wc tree find fd echo printf cd pushd realpath readlink dirname basename which git " +
+const readsNoContent = "ls stat test [ file du wc tree find fd echo printf cd pushd realpath readlink dirname basename which git code " +
 	"ssh-add ssh-keygen ssh-copy-id export local declare tee"
 
 // namesNoFile lists the options whose value is prose, or a file to leave out.

@@ -88,7 +88,25 @@ func issuedFor(variable, host string) (matches, particular bool) {
 		issuer = "github"
 	}
 	generic := len(issuer) < 3 || among(issuer, "api app auth access token secret key")
-	return !generic && strings.Contains(host, issuer), among(issuer, "github aws")
+	other := map[string]string{"github": "ghcr.io", "gemini": ".googleapis.com", "gcp": ".googleapis.com", "youtube": ".googleapis.com",
+		"hf": "huggingface.co", "claude": ".anthropic.com", "jira": ".atlassian.net"}[issuer]
+	return !generic && strings.Contains(host, issuer) || other != "" && strings.HasSuffix(host, other), among(issuer, "github aws")
+}
+
+// belongsElsewhere reports whether a variable holds the credential of a well-known issuer that host is not.
+func belongsElsewhere(variables []string, host string) bool {
+	return host != Any && slices.ContainsFunc(variables, func(name string) bool {
+		matches, particular := issuedFor(name, host)
+		return IsSecretName(name) && particular && !matches
+	})
+}
+
+// picksAddress reports whether c is a grep for one setting that says where a service is, which is no secret.
+func picksAddress(c *Command) bool {
+	a := Split(c.Args, "")
+	name := "_" + strings.Trim(a.Operand(0), "^=")
+	return c.Name == "grep" && !a.Has("-v -A -B -C -e") && strings.IndexFunc(name, notInName) < 0 &&
+		slices.ContainsFunc([]string{"_PORT", "_HOST", "_API_URL", "_BASE_URL"}, func(end string) bool { return strings.HasSuffix(name, end) })
 }
 
 // misdirected reports whether text has the prefix of a well-known issuer's tokens, and host is not that issuer's.
