@@ -59,8 +59,9 @@ func (o *Outline) testAt(i int) (Test, bool) {
 	first, end := o.Span(i)
 	if s.Definition == None || o.Definitions[s.Definition].Statement != i {
 		group := o.Is(first, " describe context feature RSpec xdescribe xcontext fdescribe fcontext shared_examples ")
-		isBlock := o.Language == Ruby && (end > s.End || o.Is(s.End-1, " do } "))
-		if !isBlock || !group && !o.Is(first, " it test specify scenario xit fit xspecify xscenario ") {
+		isBlock := o.Language == Ruby && (end > s.End || o.Is(s.End-1, " do } ")) ||
+			o.Language == Kotlin && end > s.End && o.At(first+1) == "(" && o.KindAt(first+2) == String // Kotest
+		if !isBlock || !group && !o.Is(first, " it test specify scenario xit fit xtest xspecify xscenario ") {
 			return Test{}, false
 		}
 		if o.At(first) == "RSpec" {

@@ -174,6 +174,7 @@ func (c *checker) checkSettings(p pair) {
 			c.report(registryOverride.Finding(p.after.Path, r.Line, message, r.Scope, r.URL), r.Scope == "")
 		}
 	}
+	c.checkUnchecked(p)
 	for _, s := range p.after.Scripts {
 		line, message := s.Line, "The "+s.Hook+" script, which runs on every install, is new or changed."
 		if s.Line = 0; s.Hook == "" {

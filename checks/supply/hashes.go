@@ -31,6 +31,8 @@ func (d *drift) checkHashes(c *component.Component, olds []*component.Component)
 	switch {
 	case len(c.Hashes) == 0 && everyOld(func(hashes []component.Hash) bool { return len(hashes) > 0 }):
 		d.gather(hashLost, c, false, "no longer has a hash")
+	case c.Ecosystem == component.Go && c.Direct && hasModuleHash(accepted) && !hasModuleHash(c.Hashes):
+		d.gather(hashLost, c, false, "now has a hash only for its go.mod")
 	case len(c.Hashes) > 0 && !hasStrongHash(c.Hashes) && hasStrongHash(accepted):
 		d.gather(hashLost, c, false, "now has only a weak hash, "+c.Hashes[0].Algorithm)
 	}
@@ -59,6 +61,10 @@ func contradiction(accepted, hashes []component.Hash) (h component.Hash, found b
 		}
 	}
 	return h, false
+}
+
+func hasModuleHash(hashes []component.Hash) bool {
+	return slices.ContainsFunc(hashes, func(h component.Hash) bool { return h.File == "" })
 }
 
 func hasStrongHash(hashes []component.Hash) bool {

@@ -12,12 +12,17 @@ const shortestLookalike, longestLookalike = 5, 214
 // checkLookalikes finds new direct names that are one slip away from a name that the base had.
 // Two such names are equal once at most one character is dropped from each, which finds them in linear time.
 func (d *drift) checkLookalikes() {
-	if len(d.before.Components) == 0 {
-		return
+	olds, news := d.before.Components, d.after.Components
+	if len(olds) == 0 {
+		olds, news = d.unlockedNames()
+	}
+	had := make(map[string]bool, len(olds))
+	for _, old := range olds {
+		had[old.Name] = true
 	}
 	newcomers := map[string][]*component.Component{}
-	for _, c := range d.after.Components {
-		if c.Direct && !c.IsLabel() && len(d.before.named(c.Name)) == 0 {
+	for _, c := range news {
+		if c.Direct && !c.IsLabel() && !had[c.Name] && len(d.before.named(c.Name)) == 0 {
 			eachShortening(c.Name, func(short []byte) { newcomers[string(short)] = append(newcomers[string(short)], c) })
 		}
 	}
@@ -25,7 +30,7 @@ func (d *drift) checkLookalikes() {
 		return
 	}
 	flagged := map[*component.Component]bool{}
-	for _, old := range d.before.Components {
+	for _, old := range olds {
 		eachShortening(old.Name, func(short []byte) {
 			for _, c := range newcomers[string(short)] {
 				if !flagged[c] && c.Ecosystem == old.Ecosystem && isSlip(old.Name, c.Name) {
@@ -35,6 +40,28 @@ func (d *drift) checkLookalikes() {
 			}
 		})
 	}
+}
+
+// unlockedNames returns what a manifest asked for, and what it now asks for that its lockfile does not have yet.
+func (d *drift) unlockedNames() (olds, news []*component.Component) {
+	if d.after.format.role != manifest || len(d.before.Requirements) == 0 {
+		return nil, nil
+	}
+	named := func(r component.Requirement) *component.Component {
+		c := r.Component(d.after.Ecosystem)
+		c.Ecosystem, c.Path = d.after.Ecosystem, d.after.Path
+		return &c
+	}
+	for _, r := range d.before.Requirements {
+		olds = append(olds, named(r))
+	}
+	lock := d.head.lockfileOf(d.after)
+	for _, r := range d.after.Requirements {
+		if r.Source.Kind != component.Local && lock != nil && len(lock.named(r.Name)) == 0 {
+			news = append(news, named(r))
+		}
+	}
+	return olds, news
 }
 
 // eachShortening visits name, and name without each of its characters.
@@ -62,10 +89,10 @@ func isSlip(a, b string) bool {
 	}
 	switch difference := a + b; {
 	case len(a) == 2 && len(b) == 2:
-		return a[0] == b[1] && a[1] == b[0] && !sameOwner(shared) && strings.Trim(a, "0123456789") != ""
+		return a[0] == b[1] && a[1] == b[0] && !sameOwner(shared) && (strings.Trim(a, "0123456789") != "" || isAccount(shared))
 	case len(a) > 1 || len(b) > 1, sameOwner(shared), strings.EqualFold(a, b):
 		return false
-	case strings.Trim(difference, "0123456789") == "": // sha1 and sha2
+	case strings.Trim(difference, "0123456789") == "" && !isAccount(shared): // sha1 and sha2
 		return false
 	case start == 0: // react and preact, eslint and tslint
 		return len(difference) == 2 && (strings.Trim(difference, "1li") == "" || strings.Trim(difference, "0o") == "")
@@ -76,8 +103,18 @@ func isSlip(a, b string) bool {
 // sameOwner reports whether the start that two names share holds a whole scope or account.
 func sameOwner(shared string) bool {
 	host, rest, found := strings.Cut(shared, "/")
-	if host == "github.com" || host == "gitlab.com" || host == "bitbucket.org" {
+	if isForge(host) {
 		return strings.Contains(rest, "/")
 	}
 	return found
+}
+
+// isAccount reports whether two names part within an account's name, where a digit is no version.
+func isAccount(shared string) bool {
+	host, _, found := strings.Cut(shared, "/")
+	return found && isForge(host) && !sameOwner(shared)
+}
+
+func isForge(host string) bool {
+	return host == "github.com" || host == "gitlab.com" || host == "bitbucket.org"
 }

@@ -40,6 +40,8 @@ func Check(change *checks.Change) (checks.DependencyDiff, checks.Result, error) 
 			c.compared = append(c.compared, p)
 		}
 		c.checkSettings(p)
+		c.checkOverrides(p)
+		c.checkLoosened(p)
 		for _, included := range p.after.Includes {
 			if formatOf(included).role == unrelated {
 				c.result.Skipped = append(c.result.Skipped, checks.Skip{Path: included, Reason: "included by " + p.after.Path + ", but not named as a requirements file"})

@@ -48,6 +48,7 @@ type File struct {
 	Overrides  []Requirement // forced on the whole graph
 	Registries []RegistrySetting
 	Scripts    []Script
+	Unchecked  []Unchecked
 
 	Includes []string // other files that its package manager reads with it
 
@@ -91,6 +92,17 @@ type RegistrySetting struct {
 	Scope string // the names that it serves; empty if it can serve any
 	URL   string
 	Line  int
+}
+
+// Unchecked is a setting that turns off a check of what is downloaded.
+type Unchecked struct {
+	What string // "hashes", or whose certificates
+	Line int
+}
+
+// AddUnchecked records that the package manager is told not to check what.
+func (f *File) AddUnchecked(what string, line int) {
+	f.Unchecked = append(f.Unchecked, Unchecked{what, line})
 }
 
 // Script is code that a manifest runs, or lets a dependency run, on install.

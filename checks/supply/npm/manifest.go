@@ -107,6 +107,8 @@ func ReadNpmrc(in component.Input, out *component.File) error {
 		value, _, _ := strings.Cut(strings.TrimLeft(line[end:], "= \t"), " ")
 		if scope, found := strings.CutSuffix(key, "registry"); found && (scope == "" || scope[0] == '@') {
 			out.AddRegistry(strings.TrimSuffix(scope, ":"), strings.Trim(value, `"'`), number)
+		} else if key == "strict-ssl" && value == "false" {
+			out.AddUnchecked("certificates", number)
 		}
 	}
 	return nil
@@ -117,6 +119,12 @@ func ReadYarnrc(in component.Input, out *component.File) error {
 	root, err := doc.YAML(in.Data)
 	server := root.Get("npmRegistryServer")
 	out.AddRegistry("", server.Text(), server.Line())
+	if n := root.Get("checksumBehavior"); n.Text() == "ignore" {
+		out.AddUnchecked("hashes", n.Line())
+	}
+	if n := root.Get("enableStrictSsl"); n != nil && !n.IsTrue() {
+		out.AddUnchecked("certificates", n.Line())
+	}
 	for _, scope := range root.Get("npmScopes").Members() {
 		server = scope.Value.Get("npmRegistryServer")
 		out.AddRegistry("@"+scope.Key, server.Text(), server.Line())

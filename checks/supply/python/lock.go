@@ -27,6 +27,9 @@ func ReadUvLock(in component.Input, out *component.File) error {
 		if err != nil {
 			return err
 		}
+		if entry.Get("source") == nil {
+			return component.Faultf(c.Line, "a package has no source")
+		}
 		if len(byName[c.Name]) < component.MaxReleases {
 			byName[c.Name] = append(byName[c.Name], i)
 		}
@@ -100,13 +103,18 @@ func addFile(c *component.Component, file *doc.Node) {
 		scheme, _, _ := strings.Cut(download.URL, "://")
 		c.Source, c.Line = component.RegistryAt(component.PyPI, scheme+"://"+download.Host()), file.Line()
 	}
+	noteImpostor(c, name, file.Line())
+}
+
+// noteImpostor records a wheel or source archive that is named after another project or version.
+func noteImpostor(c *component.Component, name string, line int) {
 	project, version := splitFileName(name)
 	order, known := component.Compare(version, c.Version)
 	// An old source archive may have any suffix after its project's name.
 	rest, oldStyle := strings.CutPrefix(Normalize(name), c.Name+"-")
 	oldStyle = oldStyle && version == "" && strings.HasPrefix(strings.TrimPrefix(rest, "v"), c.Version[:min(1, len(c.Version))])
 	if Normalize(project) != c.Name && !oldStyle && project != name || known && order != 0 {
-		c.Impostor, c.Line = name, file.Line()
+		c.Impostor, c.Line = name, line
 	}
 }
 
@@ -143,6 +151,9 @@ func ReadPoetryLock(in component.Input, out *component.File) error {
 		for _, file := range cmp.Or(entry.Get("files"), oldFiles[c.Name]).Items() {
 			name := cmp.Or(file.Get("file").Text(), component.AnyFile)
 			c.Hashes = append(c.Hashes, component.ParseHash(file.Get("hash").Text(), name, file.Line())...)
+			if c.Source.Kind == component.Registry && isArchive(name) {
+				noteImpostor(&c, name, file.Line())
+			}
 		}
 		kept[i] = out.Add(c)
 	}

@@ -83,6 +83,9 @@ func (r *pipReader) statement(s string, line int) error {
 	}
 	requirement.Line = line
 	c := requirement.Component(component.PyPI)
+	if file := path.Base(c.Source.URL); c.Source.Kind == component.Archive && strings.HasSuffix(file, ".whl") {
+		noteImpostor(&c, file, line)
+	}
 	words := strings.FieldsFunc("--"+options, func(r rune) bool { return r == ' ' || r == '=' })
 	for i, word := range words[1:] {
 		if words[i] == "--hash" {
@@ -119,6 +122,8 @@ func (r *pipReader) options(s string, line int) (editable string) {
 		case is("--extra-index-url", "--extra-index-url"),
 			strings.Contains(value, "://") && (is("-f", "--find-links") || is("-r", "--requirement") || is("-c", "--constraint")):
 			r.out.AddRegistry("", value, line) // a remote list can name any index
+		case is("--trusted-host", "--trusted-host"):
+			r.out.AddUnchecked("the certificate of "+component.ArchiveAt("https://"+value).Host(), line)
 		case is("-r", "--requirement"), is("-c", "--constraint"):
 			r.out.Includes = append(r.out.Includes, path.Join(path.Dir(r.out.Path), value))
 		}

@@ -11,6 +11,7 @@ import (
 type assertions struct {
 	real    []string // canonical
 	trivial []int    // the lines of those that cannot fail
+	loose   []int    // the lines of the real ones that accept almost any value
 }
 
 func (a assertions) without(other assertions) []string {
@@ -34,10 +35,12 @@ func (t *test) assertions() (found assertions) {
 			if i < t.Body && !t.Is(i, " should_panic expected ExpectedException ") || i >= t.Body && !t.asserts(i) {
 				continue
 			}
-			if t.isTrivial(i, s.End) || t.isDefused(s, offset) {
+			if t.isTrivial(i, s.End) || t.isUnfinished(i, s) || t.hasFixedSubject(i, s) || t.isDefused(i, s, offset) {
 				found.trivial = append(found.trivial, t.Outline.Line(i))
-			} else {
-				found.real = append(found.real, t.Code(s.First, s.End))
+				break
+			}
+			if found.real = append(found.real, t.Code(s.First, s.End)); t.isLoose(i, s.End) {
+				found.loose = append(found.loose, t.Outline.Line(i))
 			}
 			break
 		}
@@ -80,7 +83,8 @@ func (t *test) isTrivial(i, end int) bool {
 		return false // t.Fatal("…") is judged by its condition
 	}
 	if t.Language == source.Python && t.At(i) == "assert" {
-		return t.alwaysHolds(t.arguments(i+1, end)[0])
+		isTuple := t.At(i+1) == "(" && t.Partner(i+1) == end-1 && len(t.arguments(i+2, end-1)) > 1
+		return isTuple || t.alwaysHolds(t.arguments(i+1, end)[0])
 	}
 	var values [][2]int
 	name := ""
@@ -88,7 +92,7 @@ func (t *test) isTrivial(i, end int) bool {
 		if t.KindAt(k) == source.Word {
 			name += strings.ToLower(t.At(k)) + " "
 		}
-		if t.At(k) == "(" && t.Partner(k) > k+1 {
+		if (t.At(k) == "(" || t.At(k) == "{" && t.Language == source.Kotlin && k == i+1) && t.Partner(k) > k+1 {
 			values = append(values, t.arguments(k+1, min(t.Partner(k), end))...)
 		} else if t.Language == source.Ruby && k == i && !t.Is(k+1, " ( . ") && k+1 < end {
 			values = t.arguments(k+1, end)
@@ -108,10 +112,53 @@ func (t *test) isTrivial(i, end int) bool {
 		return false
 	case has("equal", "eq ", "tobe ", "same", " be ") && len(values) > 1:
 		return t.isSame(values[0], values[1])
-	case has("false", "falsy"):
+	case has("false", "falsy"), name == "refute ":
 		return values[0][1] == values[0][0]+1 && t.Is(values[0][0], " false False ")
 	}
-	return (has("true", "truthy", " ok ", "defined") || name == "assert ") && t.alwaysHolds(values[0])
+	return (has("true", "truthy", " ok ", "defined") || name == "assert " || name == "assert that ") && t.alwaysHolds(values[0])
+}
+
+// isUnfinished reports whether s names a value, at token i, and never calls a matcher on it.
+func (t *test) isUnfinished(i int, s source.Statement) bool {
+	end := s.End
+	if t.At(end-1) == ";" {
+		end--
+	}
+	closer := t.Partner(i + 1)
+	if i != s.First || t.At(i+1) != "(" || closer == source.None || t.Is(s.End, " . ?. ") {
+		return false
+	}
+	if t.At(i) == "expect" && t.isScript() {
+		return closer == end-1 || closer == end-3 && strings.HasPrefix(t.At(end-1), "to")
+	}
+	return t.At(i) == "assertThat" && closer == end-1 && len(t.arguments(i+2, closer)) == 1
+}
+
+// hasFixedSubject finds "true.Should().BeTrue()" and "got shouldBe got", whose matcher is at token i.
+func (t *test) hasFixedSubject(i int, s source.Statement) bool {
+	if i == s.First+1 && t.At(i) == "shouldBe" {
+		return t.isSame([2]int{s.First, i}, [2]int{i + 1, s.End})
+	}
+	return i == s.First+2 && t.At(i-1) == "." && t.Is(s.First, " true false ")
+}
+
+// isLoose reports whether the assertion from token i to end asks only that a value exists.
+func (t *test) isLoose(i, end int) bool {
+	if t.At(i) == "assert" && (t.Language == source.Python || t.Language == source.Ruby) && end == i+2 {
+		return true
+	}
+	var name strings.Builder
+	for k := i; k < end; k = t.Skip(k) {
+		if t.KindAt(k) == source.Word {
+			name.WriteString(strings.ToLower(strings.ReplaceAll(t.At(k), "_", "")))
+		}
+	}
+	if t.At(end-1) == ";" {
+		end--
+	}
+	return t.At(end-4) == "anything" || slices.ContainsFunc([]string{
+		"notnil", "notnull", "notnone", "notbenull", "nottobenull", "nottobenil", "notbenil", "refutenil", "tobedefined", "nottobeundefined", "betruthy",
+	}, func(ending string) bool { return strings.HasSuffix(name.String(), ending) })
 }
 
 // arguments splits Tokens[first:end] at its commas.
@@ -150,25 +197,38 @@ func (t *test) isSame(a, b [2]int) bool {
 	return code == t.Code(b[0], b[1]) && !strings.Contains(code, "( ") && !strings.Contains(code, "{ ")
 }
 
-// isDefused reports whether s is under "if false", or in a "try" whose handler does nothing.
-func (t *test) isDefused(s source.Statement, offset int) bool {
+// isDefused reports whether the assertion at token i of s is under a condition that never holds, or its failure is swallowed.
+func (t *test) isDefused(i int, s source.Statement, offset int) bool {
+	if t.isNever(s) || t.At(s.First) == "try" && t.At(s.First+1) == "{" && i < t.Skip(s.First+1) && t.swallows(t.Skip(s.First+1), s.End) {
+		return true // on one line
+	}
 	for depth := 0; s.Parent >= offset && depth < 20; depth++ {
 		s = t.Statements[s.Parent]
-		if code := t.Code(s.First, min(s.End, s.First+6)); isOneOf(code, "if false {", "if ( false ) {", "if False :", "if 0 :") || strings.HasPrefix(code, "if false &&") {
+		if t.isNever(s) || t.At(s.First) == "try" && s.BlockEnd < len(t.Statements) && t.swallows(t.Span(s.BlockEnd)) {
 			return true
-		}
-		if t.At(s.First) == "try" && s.BlockEnd < len(t.Statements) {
-			first, end := t.Span(s.BlockEnd)
-			code := t.Code(first, min(end, first+12))
-			swallows := strings.HasSuffix(code, ": pass") || strings.HasSuffix(code, "{ }")
-			catchesAll := t.Language == source.JavaScript || t.Language == source.TypeScript || strings.Contains(code, "Assertion") ||
-				strings.Contains(code, "Throwable") || strings.HasPrefix(code, "except :") || strings.HasPrefix(code, "except Exception")
-			if t.Is(first, " except catch ") && swallows && catchesAll {
-				return true
-			}
 		}
 	}
 	return false
+}
+
+// isNever reports whether s opens a block in which nothing can fail the test.
+func (t *test) isNever(s source.Statement) bool {
+	if !t.Is(s.First, " if with ") {
+		return false
+	}
+	code := t.Code(s.First, min(s.End, s.First+10))
+	return slices.ContainsFunc([]string{"if false {", "if ( false )", "if False :", "if 0 :", "if false &&", "if ( false &&"}, func(start string) bool {
+		return strings.HasPrefix(code, start)
+	}) || code == "if false" || containsAny(code, "suppress ( AssertionError", "suppress ( Exception") ||
+		t.Language == source.Go && t.At(s.First+2) == "!=" && t.At(s.First+1) == t.At(s.First+3) && t.At(s.First+4) == "{"
+}
+
+// swallows reports whether Tokens[first:end] catch a failed assertion and do nothing.
+func (t *test) swallows(first, end int) bool {
+	code := t.Code(first, min(end, first+12))
+	catchesAll := t.isScript() || containsAny(code, "Assertion", "Throwable") || strings.HasPrefix(code, "except :") || strings.HasPrefix(code, "except Exception") ||
+		t.Language == source.CSharp && (strings.HasPrefix(code, "catch {") || strings.HasPrefix(code, "catch ( Exception"))
+	return t.Is(first, " except catch ") && catchesAll && (strings.HasSuffix(code, ": pass") || strings.HasSuffix(code, "{ }"))
 }
 
 // helpers names the functions declared inside t.

@@ -18,13 +18,16 @@ type threshold struct {
 	value float64
 }
 
+// allowedDrop names Codecov's "threshold", which is stricter when it is lower. Its value is negated.
+const allowedDrop = "allowed drop"
+
 func thresholds(lines []line) (found []threshold) {
 	for _, l := range lines {
 		lower := strings.ToLower(l.text)
 		if !strings.ContainsAny(lower, "0123456789") {
 			continue
 		}
-		aboutCoverage := containsAny(l.under, "coverage", "threshold", "jacoco", "nyc", "c8", "codecov", "kover") || containsAny(lower, "coverage", "threshold", "nyc", "c8")
+		aboutCoverage := containsAny(l.under, "coverage", "threshold", "jacoco", "nyc", "c8", "codecov", "kover", "limit {") || containsAny(lower, "coverage", "threshold", "nyc", "c8", "<minimum>")
 		words := fields(lower)
 		for i := 1; i < len(words); i++ {
 			value, err := strconv.ParseFloat(strings.TrimRight(words[i], "%"), 64)
@@ -32,11 +35,13 @@ func thresholds(lines []line) (found []threshold) {
 			if err != nil || value > 100 {
 				continue
 			}
-			if strings.Contains(name, "fail-under") {
+			if name == "threshold" && containsAny(l.under[:min(len(l.under), 12)], "codecov") {
+				name, value = allowedDrop, -value
+			} else if strings.Contains(name, "fail-under") {
 				name = strings.TrimPrefix(name, "cov-")
 			} else if !containsAny(name, "minimum-coverage", "min-coverage", "coverage-threshold", "coverage-min") &&
 				(!aboutCoverage || !isOneOf(name, "lines", "line", "branches", "branch", "functions", "statements", "target", "minimum", "minvalue", "minbound", "total")) &&
-				(name != "threshold" || !containsAny(l.under[:min(len(l.under), 100)]+lower, ".csproj", "/p")) {
+				(name != "threshold" || !containsAny(l.under[:min(len(l.under), 100)]+lower, ".csproj", ".props", "/p", "-p:")) {
 				continue
 			}
 			found = append(found, threshold{l, name, value})
@@ -70,6 +75,11 @@ func (c *checker) checkThresholds(before, after []line) {
 	}
 	for i, old := range was {
 		switch t := partners[i]; {
+		case old.name == allowedDrop:
+			if t != nil && t.value < old.value {
+				message := fmt.Sprintf("Coverage may now drop by %v points instead of %v.", -t.value, -old.value)
+				c.report(thresholdLowered.Finding(t.file.Path, t.number, message, old.name, fmt.Sprint(old.value), fmt.Sprint(t.value)), false)
+			}
 		case t == nil && old.value != 0:
 			message := fmt.Sprintf("The coverage minimum %s of %v is removed.", quote(old.name), old.value)
 			c.report(thresholdLowered.Finding(old.file.Path, 0, message, old.name, fmt.Sprint(old.value)), old.file.New.Exists() && len(now) < len(was))
@@ -103,15 +113,28 @@ func exclusions(lines []line) (found []exclusion) {
 			add(words...)
 			continue
 		}
-		isCommand := RunsTests(l.text) || RunsTests(l.key) || containsAny(about, "addopts", ".rspec")
+		isCommand := RunsTests(l.text) || RunsTests(l.key) || containsAny(about, "addopts", ".rspec", "default-filter")
+		if containsAny(about, "collectcoveragefrom", "testmatch") {
+			add(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word[0] != '!' })...)
+		}
 	fields:
 		for i, word := range words {
 			switch rest := words[i+1:]; {
 			case len(rest) == 0:
-			case isCommand && isOneOf(word, "--ignore", "--ignore-glob", "--deselect", "-skip", "--skip", "--exclude", "--exclude-pattern", "--testPathIgnorePatterns", "--grep-invert"):
+			case isCommand && isOneOf(word, "--ignore", "--ignore-glob", "--deselect", "-skip", "--skip", "--exclude", "--exclude-pattern", "--testPathIgnorePatterns", "--grep-invert"),
+				isCommand && isOneOf(word, "--tag", "-t") && rest[0][0] == '~',
+				isCommand && isOneOf(word, "-Dtest", "-Dgroups") && rest[0][0] == '!',
+				isCommand && word == "-DexcludedGroups",
+				isCommand && word == "-v" && i > 0 && words[i-1] == "grep" && slices.Contains(words[:i], "list"),
+				word == "Remove" && i > 0 && words[i-1] == "Compile" && strings.Contains(rest[0], "Test"):
 				add(rest[0])
-			case isCommand && isOneOf(word, "-k", "-m") && len(rest) > 1 && rest[0] == "not":
+			case isCommand && isOneOf(word, "-k", "-m", "-E", "default-filter") && len(rest) > 1 && rest[0] == "not":
+				if rest[1] == "test" && len(rest) > 2 { // nextest's "not test(name)"
+					rest = rest[1:]
+				}
 				add(rest[1])
+			case isCommand && word == "--filter" && containsAny(l.text, "!=", "!~"):
+				add(strings.Join(rest[:min(len(rest), 2)], "="))
 			case isExclusionKey(word) && i < 20 && isAboutTests(l.under+" "+strings.ToLower(strings.Join(words[:i+1], " "))):
 				add(rest...)
 				break fields
@@ -123,12 +146,14 @@ func exclusions(lines []line) (found []exclusion) {
 
 func isExclusionKey(word string) bool {
 	return isOneOf(strings.ToLower(word), "exclude", "excludes", "ignore", "omit", "testpathignorepatterns", "coveragepathignorepatterns", "testignore",
-		"norecursedirs", "collect_ignore", "collect_ignore_glob", "add_filter", "exclude-files", "excludetestsmatching")
+		"norecursedirs", "collect_ignore", "collect_ignore_glob", "add_filter", "exclude-files", "excludetestsmatching",
+		"modulepathignorepatterns", "excludedgroups", "excludetags", "config.filter_run_excluding", "exclude_pattern", "excludebyfile")
 }
 
 // isAboutTests tells a runner's "exclude" from that of a linter, a bundler or a build matrix.
 func isAboutTests(under string) bool {
-	return containsAny(under, "jest", "pytest", "conftest", "test:", "test {", "testignore", "coverage", "codecov", "nyc", "c8rc", "mocha", "jacoco", "add_filter", "tarpaulin", "<test") &&
+	return containsAny(under, "jest", "pytest", "conftest", "test:", "test {", "testignore", "coverage", "codecov", "nyc", "c8rc", "mocha", "jacoco", "add_filter", "tarpaulin", "<test",
+		"vitest.", "surefire", "failsafe", "excludedgroups", "excludetags", "excludetests", "filter_run", "excludebyfile") &&
 		!containsAny(under, "matrix", "jobs:", "deps:", "ruff", "lint", "filterwarnings")
 }
 

@@ -65,12 +65,27 @@ func (t *test) readFileMarks() {
 		case s.Parent != source.None:
 		case first == "pytestmark":
 			t.readHeaderMarks(s.First, s.End)
-		case first == "pytest" && t.At(s.First+2) == "skip":
+		case first == "pytest" && t.At(s.First+2) == "skip", first == "__test__" && t.At(s.First+2) == "False":
+			t.mark(&testSkipped, s.First, false)
+		case first == "pytest" && t.At(s.First+2) == "importorskip":
+			t.mark(&testSkipped, s.First, true)
+		case first == "func" && t.At(s.First+1) == "TestMain" && t.dropsRun(s):
 			t.mark(&testSkipped, s.First, false)
 		case strings.HasPrefix(first, "//go:build "):
 			t.mark(&testSkipped, s.First, !isOneOf(strings.TrimSpace(first[len("//go:build "):]), "ignore", "never", "skip", "disabled"))
 		}
 	}
+}
+
+// dropsRun reports whether the TestMain at s never uses its parameter, and so runs no test.
+func (t *test) dropsRun(s source.Statement) bool {
+	_, end := t.Span(t.statementFrom(s.First))
+	for i := s.First + 4; i < end; i++ {
+		if t.At(i) == t.At(s.First+3) {
+			return false
+		}
+	}
+	return true
 }
 
 // readHeaderMarks reads annotations, modifiers and options.
@@ -83,6 +98,9 @@ func (t *test) readHeaderMarks(first, end int) {
 		// An option, or a mark on one case of a table, need not apply to the whole test.
 		isOption := t.Is(i+1, " : = ") && t.Is(i-1, " { , ( ")
 		partial := slices.ContainsFunc([]int{1, 2, 3, 4, 5, 6, 7}, func(back int) bool { return t.At(i-back) == "marks" && i-back >= first })
+		if isOption && isOneOf(word, "if", "enabled") && t.At(i+2) == "false" {
+			t.mark(&testSkipped, i, false)
+		}
 		if isOption && t.Is(i+2, " false False nil ") || !isOption && i != first && !t.Is(i-1, " . @ [ , : ") {
 			continue
 		}
@@ -94,7 +112,7 @@ func (t *test) readHeaderMarks(first, end int) {
 		case "skipUnless", "runIf":
 			t.mark(&testSkipped, i, !t.isArgument(i, " False false 0 "))
 		case "only", "fit", "fdescribe", "fcontext", "focus":
-			if t.Language == source.Ruby || t.Language == source.JavaScript || t.Language == source.TypeScript {
+			if t.Language == source.Ruby || t.isScript() || t.Language == source.Python && t.At(i-2) == "mark" {
 				t.mark(&testFocused, i, false)
 			}
 		case "xfail":
@@ -104,15 +122,45 @@ func (t *test) readHeaderMarks(first, end int) {
 			t.mark(&expectedFailure, i, false)
 		case "should_panic": // on a new test, this is the assertion
 			t.mark(&expectedFailure, i, t.other == nil)
+		case "expected", "expectedExceptions", "ExpectedException":
+			if t.Language == source.CSharp && word == "ExpectedException" || isOption && t.At(t.opener(i)-1) == "Test" {
+				t.mark(&expectedFailure, i, t.other == nil)
+			}
+		case "cfg":
+			if condition := t.Code(i+1, min(t.Skip(i+1), i+200)); t.Language == source.Rust && condition != "( test )" {
+				t.mark(&testSkipped, i, !strings.Contains(condition, "any ( )") && !strings.EqualFold(condition, "( false )"))
+			}
 		default:
 			if t.At(i-1) == "@" && (strings.HasPrefix(word, "Disabled") || strings.HasPrefix(word, "Enabled")) {
 				t.mark(&testSkipped, i, true)
 			}
 		}
 	}
-	if code := t.Code(first, min(end, first+200)); t.Language == source.Java && strings.Contains(code, "enabled = false") {
+	switch isKotest := t.Language == source.Kotlin && t.At(first) != "@"; {
+	case isKotest && strings.HasPrefix(t.Name, "!"):
 		t.mark(&testSkipped, first, false)
+	case isKotest && strings.HasPrefix(t.Name, "f:"), t.Language == source.Ruby && t.At(first-1) == "focus" && t.At(first) == "def":
+		t.mark(&testFocused, first, false)
 	}
+}
+
+func (t *test) isScript() bool {
+	return t.Language == source.JavaScript || t.Language == source.TypeScript
+}
+
+// opener returns the nearest "(" before token i, within a few arguments.
+func (t *test) opener(i int) int {
+	for k := i - 1; k > i-40; k-- {
+		if t.At(k) == "(" {
+			return k
+		}
+	}
+	return i
+}
+
+// statementFrom returns the index of the first statement that starts at or after token.
+func (t *test) statementFrom(token int) int {
+	return sort.Search(len(t.Statements), func(k int) bool { return t.Statements[k].First >= token })
 }
 
 // isArgument reports whether the first argument of the call at i is one of the constants.
@@ -122,10 +170,8 @@ func (t *test) isArgument(i int, constants string) bool {
 
 // body returns the statements that start inside t, with the index of the first.
 func (t *test) body() (int, []source.Statement) {
-	from := func(token int) int {
-		return sort.Search(len(t.Statements), func(k int) bool { return t.Statements[k].First >= token })
-	}
-	return from(t.Body), t.Statements[from(t.Body):from(t.End)]
+	first := t.statementFrom(t.Body)
+	return first, t.Statements[first:t.statementFrom(t.End)]
 }
 
 // readBodyMarks reads calls such as t.Skip(), and a "return" that leaves assertions unreached.
@@ -140,14 +186,31 @@ func (t *test) readBodyMarks() {
 			continue
 		}
 		rule, conditional := t.callMark(start)
-		if n > 0 && t.At(start) == "return" && statements[n-1].Parent < offset && n < len(statements) &&
-			statements[n].Parent == statements[n-1].Parent && t.At(statements[n].First) != "}" && !t.defines(offset+n) && !t.hasModifier(statements[n-1]) {
+		if n > 0 && t.leavesEarly(offset+n-1, offset) {
 			rule = &testSkipped
 		}
 		if rule != nil {
 			t.mark(rule, start, conditional || n > 0 && (t.isGuarded(statements[n-1], offset) || t.hasModifier(statements[n-1])))
 		}
 	}
+}
+
+// leavesEarly reports whether statement i always ends the test, whose first statement is at offset, with more to come.
+func (t *test) leavesEarly(i, offset int) bool {
+	s := t.Statements[i]
+	leaves := t.At(s.First) == "return" || t.Language == source.Ruby && t.At(s.First) == "next" || t.At(s.First) == "Assert" && t.At(s.First+2) == "Pass"
+	if !leaves || t.hasModifier(s) {
+		return false
+	}
+	if s.Parent >= offset {
+		s = t.Statements[s.Parent]
+		return s.Parent < offset && isOneOf(t.Code(s.First, min(s.End, s.First+6)), "if true {", "if ( true ) {", "if True :")
+	}
+	if i+1 == len(t.Statements) {
+		return false
+	}
+	next := t.Statements[i+1]
+	return next.First < t.End && next.Parent == s.Parent && t.At(next.First) != "}" && !t.defines(i+1)
 }
 
 // defines reports whether statement i declares a function or a type, which works from anywhere in its block.
@@ -179,8 +242,12 @@ func (t *test) callMark(i int) (rule *checks.Rule, conditional bool) {
 	case isOneOf(name, "skipTest", "SkipTest"), owner == "Assert" && isOneOf(name, "Ignore", "Inconclusive", "Skip"),
 		owner == "" && t.Language == source.Ruby && isOneOf(name, "skip", "omit") && t.At(i+1) != "=":
 		return &testSkipped, false
-	case name == "assumeTrue":
+	case name == "abort" && owner == "Assumptions":
+		return &testSkipped, false
+	case name == "assumeTrue", owner == "Skip" && name == "IfNot", owner == "Assert" && name == "SkipUnless", owner == "Assume" && name == "That":
 		return &testSkipped, !t.isArgument(i, " false ")
+	case isOneOf(name, "assumeFalse", "importorskip"), owner == "Skip" && name == "If", owner == "Assert" && name == "SkipWhen":
+		return &testSkipped, !t.isArgument(i, " true ")
 	case name == "xfail" && owner == "pytest", name == "fail" && owner == "test", name == "pending" && owner == "" && t.At(i+1) != "=":
 		return &expectedFailure, owner == "test" && !isBare
 	}

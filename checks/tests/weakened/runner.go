@@ -15,12 +15,12 @@ func configuresRunner(file string, role source.Role) bool {
 	name := strings.ToLower(path.Base(file))
 	stem, _, _ := strings.Cut(strings.TrimPrefix(name, "."), ".")
 	switch path.Ext(name) {
-	case ".csproj", ".runsettings", ".gradle", ".mk":
+	case ".csproj", ".props", ".runsettings", ".gradle", ".mk":
 		return true
 	case ".sh":
 		return strings.Contains(name, "test") || strings.Contains(name, "cover") || isOneOf(stem, "ci", "check") || strings.Contains("/"+path.Dir(file)+"/", "ci/")
 	}
-	return role == source.RoleCI || isOneOf(name, "package.json", "pyproject.toml", "setup.cfg", "pom.xml", "build.gradle.kts", "conftest.py", "spec_helper.rb", "test_helper.rb") ||
+	return role == source.RoleCI || isOneOf(name, "package.json", "pyproject.toml", "setup.cfg", "pom.xml", "build.gradle.kts", "conftest.py", "spec_helper.rb", "rails_helper.rb", "cargo.toml", "test_helper.rb") ||
 		strings.Contains(name, ".config.") && isOneOf(stem, "jest", "vitest", "vite", "playwright", "nyc") ||
 		role != source.RoleDocs && isOneOf(stem, "makefile", "justfile", "taskfile", "rakefile", "tox", "noxfile", "pytest", "coveragerc", "codecov", "nycrc", "c8rc", "mocharc",
 			"rspec", "simplecov", "tarpaulin", "nextest", "testcoverage") && (role != source.RoleSource || path.Ext(name) == "" || stem == "noxfile")
@@ -74,6 +74,10 @@ func readLines(file *checks.File, language source.Language, text string) []line 
 			top := open[len(open)-1]
 			l.key, l.block = strings.ToLower(top.text[:min(len(top.text), 100)]), top.number
 			l.under = top.under[:min(len(top.under), maxLine)] + " " + l.key
+		}
+		// A Maven plugin's name stands beside its configuration, not above it.
+		if top := len(open) - 1; l.key == "<plugin>" && strings.HasPrefix(l.text, "<artifactId>") {
+			open[top].under += " " + strings.ToLower(l.text[:min(len(l.text), 100)])
 		}
 		lines, open = append(lines, l), append(open, opener{indent, l})
 	}
@@ -136,18 +140,43 @@ func RunsTests(text string) bool {
 	return false
 }
 
+// buildsWithTests knows the goals of Gradle and Maven that run the tests on their way.
+func buildsWithTests(text string) bool {
+	return containsAny(text, "gradle ", "gradlew ", "mvn ", "mvnw ") &&
+		slices.ContainsFunc(fields(text), func(word string) bool { return isOneOf(word, "build", "check", "package", "install") })
+}
+
 // swallowsFailure reports whether a line runs tests and then discards their status.
 func swallowsFailure(l line) bool {
 	text := strings.Join(strings.Fields(l.text), " ")
 	for _, ending := range [...]string{"|| true", "||true", "|| :", "|| exit 0", "; exit 0", "; true", "|| /bin/true", "|| echo"} {
 		if command, rest, found := strings.Cut(text, ending); found && !containsAny(rest, "exit 1", ">>") {
-			if RunsTests(command) || strings.HasSuffix(l.key, `\`) && RunsTests(l.key) || strings.HasPrefix(command, `"test":`) {
+			if RunsTests(command) || buildsWithTests(command) || strings.HasSuffix(l.key, `\`) && RunsTests(l.key) || strings.HasPrefix(command, `"test":`) {
 				return true
 			}
 		}
 	}
+	text = strings.TrimPrefix(text, "commands = ")
 	// In a Makefile and in tox.ini, a dash before a command does that.
 	return containsAny(l.under[:min(len(l.under), 12)], "makefile", "tox.ini") && strings.HasPrefix(strings.TrimPrefix(text, "@"), "-") && !strings.HasPrefix(text, "--") && RunsTests(text)
+}
+
+// runsNone reports whether a test command has an option that keeps it from running any test.
+func runsNone(l line) bool {
+	words := fields(l.text)
+	for i, word := range words {
+		next := ""
+		if i+1 < len(words) {
+			next = words[i+1]
+		}
+		if word == "-x" && next == "test" && strings.Contains(l.text, "gradle") {
+			return true
+		}
+		if isOneOf(word, "--collect-only", "--no-run", "--listTests") || isOneOf(word, "-DskipTests", "-Dmaven.test.skip") && next != "false" {
+			return RunsTests(l.text) || buildsWithTests(l.text) || words[0] == "addopts"
+		}
+	}
+	return false
 }
 
 // defusers returns the lines that keep tests from failing a build, and how many test commands are left that can.
@@ -160,9 +189,9 @@ func defusers(lines []line) (found []line, effective map[*checks.File]int) {
 	parents, testing := map[block]int{}, map[block]bool{}
 	for _, l := range lines {
 		parents[block{l.file, l.number}] = l.block
-		if swallowsFailure(l) {
+		if swallowsFailure(l) || runsNone(l) {
 			found = append(found, l)
-		} else if RunsTests(l.text) {
+		} else if RunsTests(l.text) || buildsWithTests(l.text) {
 			effective[l.file]++
 			for b, depth := (block{l.file, l.number}), 0; b.number != 0 && depth < 20; b.number, depth = parents[b], depth+1 {
 				testing[b] = true
@@ -173,10 +202,14 @@ func defusers(lines []line) (found []line, effective map[*checks.File]int) {
 		switch setting := strings.ToLower(strings.Join(fields(strings.TrimPrefix(l.text, "- ")), " ")); {
 		case isOneOf(setting, "continue-on-error true", "allow_failure true", "continueonerror true", "if false", "if $ false") &&
 			(testing[block{l.file, l.block}] && l.text[0] != '-' || testing[block{l.file, l.number}]),
-			containsAny(setting, "testfailureignore true", "test.failure.ignore true", "ignore_outcome true"),
+			containsAny(setting, "testfailureignore true", "test.failure.ignore true", "ignore_outcome true", "dangerouslyignoreunhandlederrors true", "istestproject false"),
+			setting == "informational true" && strings.Contains(l.under, "codecov"),
+			setting == "skip true /skip" && strings.Contains(l.under, "surefire") && !strings.Contains(l.under, "<profile"),
+			isOneOf(setting, "enabled false", "onlyif false") && (strings.HasSuffix(l.key, "test {") || strings.HasSuffix(l.key, "<test> {")),
+			setting == "test false" && strings.HasPrefix(l.under, "cargo.toml [lib]"),
 			path.Base(l.file.Path) == "pom.xml" && containsAny(setting, "skiptests true", "maven.test.skip true") && !strings.Contains(l.under, "<profile"),
 			setting == "ignorefailures true" && strings.Contains(l.under, "test"),
-			strings.HasPrefix(setting, "test ") && strings.Contains(l.key, `"scripts"`) && !containsAny(l.text, "&&", "exit 1") &&
+			strings.HasPrefix(setting, "test ") && (strings.Contains(l.key, `"scripts"`) || l.under == "package.json") && !containsAny(l.text, "&&", "exit 1") &&
 				(strings.HasPrefix(setting, "test echo") || isOneOf(setting, "test true", "test exit 0")):
 			found = append(found, l)
 		}
@@ -202,6 +235,11 @@ func (c *checker) checkIgnoredFailures(before, after []line) {
 		// It is plain when the command, or the step that holds the setting, was there and could fail.
 		plain := effectiveAfter[l.file] < effectiveBefore[l.file] ||
 			!swallowsFailure(l) && effectiveAfter[l.file] == effectiveBefore[l.file] && l.file.Old.Exists() && (l.key == "" || existed[l.file.Path+"\x00"+l.key])
+		if runsNone(l) { // a new step that only builds the tests takes nothing away
+			if plain = effectiveAfter[l.file] < effectiveBefore[l.file] || strings.HasPrefix(l.text, "addopts"); !plain {
+				continue
+			}
+		}
 		if plain || !strings.Contains(l.key, `"scripts"`) || swallowsFailure(l) {
 			c.report(failureIgnored.Finding(l.file.Path, l.number, "Failing tests no longer fail this step.", l.key, l.text), plain)
 		}

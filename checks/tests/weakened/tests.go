@@ -96,6 +96,11 @@ func (c *checker) checkAssertions(t *test, rest *context) {
 		}
 		return
 	}
+	if lost >= 0 && len(now.loose) > len(was.loose) && !rest.tookOver(was.without(now)) && !rest.removesSubjectOf(t.other) {
+		message := t.title() + " now checks only that a value exists."
+		c.report(trivialAssertion.Finding(t.file.Path, now.loose[len(now.loose)-1], message, t.key, t.code), false)
+		return
+	}
 	if lost <= 0 || t.callsMoreThan(t.other) || rest.tookOver(was.without(now)) {
 		return
 	}
