@@ -14,6 +14,10 @@ import (
 type tapLevel struct {
 	indent          int
 	points, planned int // planned is -1 until there is a plan
+	numbered        int // how many points gave their number
+	excess          int // the sum of those numbers, less that of their places
+	highest         int
+	closesAt        int // for subtests in braces, the indentation of the closing one, plus 1
 }
 
 type tapReader struct {
@@ -23,6 +27,8 @@ type tapReader struct {
 	point   int  // the indentation of the line before if that was a test point, else -1
 	yaml    int  // that of the open YAML block, else -1
 	isGroup bool // the last point's block calls it a suite
+	braced  bool // the last point opened a brace, so its subtests follow it
+	bailed  bool
 }
 
 func (s *Summary) readTAP(r *stream.Reader) error {
@@ -41,7 +47,7 @@ func (s *Summary) readTAP(r *stream.Reader) error {
 
 func (t *tapReader) take(whole []byte) {
 	line := bytes.TrimSpace(whole)
-	if len(line) == 0 {
+	if len(line) == 0 || t.bailed {
 		return
 	}
 	indent := len(whole) - len(bytes.TrimLeft(whole, " \t"))
@@ -67,6 +73,13 @@ func (t *tapReader) take(whole []byte) {
 	}
 	if ok, description, isPoint := tapPoint(line); isPoint {
 		t.takePoint(indent, ok, string(description))
+		t.levels[len(t.levels)-1].number(line)
+		t.braced = bytes.HasSuffix(line, []byte(" {")) || bytes.Contains(line, []byte(" { # "))
+	} else if string(line) == "{" {
+		t.braced = true
+	} else if string(line) == "}" && t.levels[len(t.levels)-1].closesAt == indent+1 {
+		t.flush()
+		t.enter(indent)
 	} else if planned, isPlan := tapPlan(line); isPlan {
 		t.enter(indent)
 		if indent == 0 && t.levels[0].planned >= 0 {
@@ -74,13 +87,17 @@ func (t *tapReader) take(whole []byte) {
 		}
 		t.levels[len(t.levels)-1].planned = planned
 	} else if hasPrefix(line, "Bail out!") {
-		t.Incomplete = "the run bailed out"
+		t.Incomplete, t.bailed = "the run bailed out", true
 	} else if indent == 0 && hasPrefix(line, "TAP version ") && t.levels[0] != (tapLevel{planned: -1}) {
 		t.endStream()
 	}
 }
 
 func (t *tapReader) takePoint(indent int, ok bool, description string) {
+	if top := t.levels[len(t.levels)-1]; top.closesAt > 0 && top.points == 0 && indent == top.indent || t.braced && indent > top.indent {
+		t.GroupFailed = t.GroupFailed || t.last.Status == Failed
+		t.last = Case{} // it stands for the subtests that start here
+	}
 	t.flush()
 	isParent := t.enter(indent)
 	t.levels[len(t.levels)-1].points++
@@ -114,15 +131,31 @@ func (t *tapReader) enter(indent int) (hadSubtests bool) {
 		t.checkPlan(t.levels[top])
 		t.levels = t.levels[:top]
 	}
-	if t.levels[len(t.levels)-1].indent < indent {
-		t.levels = append(t.levels, tapLevel{indent: indent, planned: -1})
+	if top := t.levels[len(t.levels)-1]; top.indent < indent {
+		level := tapLevel{indent: indent, planned: -1}
+		if t.braced {
+			level.closesAt = top.indent + 1
+		}
+		t.levels = append(t.levels, level)
 	}
+	t.braced = false
 	return hadSubtests
 }
 
 func (t *tapReader) checkPlan(level tapLevel) {
 	if level.planned >= 0 && level.planned != level.points {
 		t.Incomplete = cmp.Or(t.Incomplete, fmt.Sprintf("the plan is for %d tests, but %d ran", level.planned, level.points))
+	} else if level.planned >= 0 && (level.highest > level.planned || level.numbered == level.points && level.excess != 0) {
+		t.Incomplete = cmp.Or(t.Incomplete, fmt.Sprintf("the tests are not numbered 1 to %d, as planned", level.planned))
+	}
+}
+
+// number takes in the number of the level's latest point, if its line has one. They may come in any order.
+func (l *tapLevel) number(line []byte) {
+	_, rest, _ := bytes.Cut(line, []byte("ok "))
+	digits, _, _ := bytes.Cut(rest, []byte(" "))
+	if n, err := strconv.Atoi(string(digits)); err == nil {
+		l.numbered, l.excess, l.highest = l.numbered+1, l.excess+n-l.points, max(l.highest, n)
 	}
 }
 
