@@ -25,6 +25,7 @@ func testImportCommand() *cli.Command {
 			fs.BoolVar(&dryRun, "dry-run", false, "show the results and the patch coverage, and keep no receipt")
 		},
 		Run: func(ctx context.Context, env *cli.Env, files []string) (cli.Reply, error) {
+			ahead := testrun.ReadAhead(files)
 			m, w, err := openWorkspace(ctx, env, base)
 			if err != nil {
 				return cli.Reply{}, err
@@ -33,7 +34,7 @@ func testImportCommand() *cli.Command {
 			if err != nil {
 				return cli.Reply{}, err
 			}
-			result, err := w.Import(testrun.Reports{Suite: suite, Files: files, FreshCheckout: os.Getenv("CI") != "", Unbound: dryRun})
+			result, err := w.Import(testrun.Reports{Suite: suite, Files: files, Ahead: ahead, FreshCheckout: os.Getenv("CI") != "", Unbound: dryRun})
 			if err == nil && !dryRun && result.Receipt.Outcome == checks.RunNoReport {
 				err = w.JoinEarlier(&result, m.Receipts)
 			}

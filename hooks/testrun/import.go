@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -37,16 +38,35 @@ func (w *Workspace) ImportSuite(name string) (tests.Suite, error) {
 type Reports struct {
 	Suite tests.Suite
 	Files []string
+	// Ahead, if set, is [ReadAhead] of Files.
+	Ahead Ahead
 	// FreshCheckout takes committed files to be as old as their commit, not as the checkout.
 	FreshCheckout bool
 	// Unbound only reads the reports. The receipt then applies to nothing.
 	Unbound bool
 }
 
+// Ahead holds coverage reports that are being read, by the names of their files.
+type Ahead map[string]func() (*coverage.Report, error)
+
+// ReadAhead starts to read those of files that are coverage reports, so that it overlaps with opening the [Workspace].
+func ReadAhead(files []string) Ahead {
+	ahead := Ahead{}
+	for _, file := range files {
+		ahead[file] = sync.OnceValues(func() (*coverage.Report, error) { return readCoverageFile(file) })
+	}
+	go func() {
+		for _, read := range ahead {
+			_, _ = read() // kept for Import
+		}
+	}()
+	return ahead
+}
+
 // Import turns reports into a receipt for the work tree.
 func (w *Workspace) Import(reports Reports) (Result, error) {
 	scope := w.Settings.Scope(reports.Suite)
-	ran, err := w.sortReports(scope, reports.Files, reports.FreshCheckout)
+	ran, err := w.sortReports(scope, reports)
 	if err != nil {
 		return Result{}, err
 	}
@@ -71,12 +91,12 @@ func (w *Workspace) Import(reports Reports) (Result, error) {
 }
 
 // sortReports tells test reports from coverage reports, and marks those that are older than the code.
-func (w *Workspace) sortReports(scope tests.Scope, files []string, freshCheckout bool) (ending, error) {
-	newest, edited := w.lastEdit(scope, freshCheckout)
+func (w *Workspace) sortReports(scope tests.Scope, reports Reports) (ending, error) {
+	newest, edited := w.lastEdit(scope, reports.FreshCheckout)
 	ran := ending{suite: scope.Suite}
 	var seen []string
-	for _, file := range files {
-		o := output{name: file}
+	for _, file := range reports.Files {
+		o := output{name: file, ahead: reports.Ahead[file]}
 		isCoverage := false
 		err := readReport(file, func(r *stream.Reader) error {
 			if isCoverage = coverage.Recognises(r); !isCoverage && !results.Recognises(r) {

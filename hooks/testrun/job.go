@@ -16,6 +16,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/tests"
+	"github.com/ownproof/ownproof/checks/tests/coverage"
 )
 
 // job is one execution of a suite's shell line.
@@ -43,9 +44,10 @@ type ending struct {
 
 // output is a file that a pattern asked for.
 type output struct {
-	name  string // for people
-	path  string // empty if nothing fits the pattern
-	stale string // why it cannot be of this code, if so
+	name  string                           // for people
+	path  string                           // empty if nothing fits the pattern
+	stale string                           // why it cannot be of this code, if so
+	ahead func() (*coverage.Report, error) // its content, if that is already being read
 }
 
 // grace is how long a suite has between being asked to stop and being killed.

@@ -152,14 +152,23 @@ func (o output) coverage() (report *coverage.Report, _ checks.CoverageState, err
 	if o.stale != "" {
 		return nil, checks.CoverageStale, staleBecause(o.stale)
 	}
-	err = readReport(o.path, func(r *stream.Reader) error {
-		report, err = coverage.Read(r)
-		return err
-	})
+	if o.ahead != nil {
+		report, err = o.ahead()
+	} else {
+		report, err = readCoverageFile(o.path)
+	}
 	if errors.Is(err, stream.ErrEmpty) {
 		return nil, checks.CoverageEmpty, err
 	}
 	return report, checks.CoverageUnreadable, err
+}
+
+func readCoverageFile(file string) (report *coverage.Report, err error) {
+	err = readReport(file, func(r *stream.Reader) error {
+		report, err = coverage.Read(r)
+		return err
+	})
+	return report, err
 }
 
 // pastTheEnd describes a line that a report has and the changed file does not.

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/source"
 	"github.com/ownproof/ownproof/checks/tests"
@@ -103,11 +105,22 @@ func (w *Workspace) compare(snapshot *git.Snapshot) (s state, err error) {
 	if snapshot.Head.Tree == w.head.Tree {
 		repo = w.repo // it has all the objects, and a reader running
 	}
-	if s.change, err = repo.Change(w.base, snapshot.Head); err != nil {
+	var group errgroup.Group
+	listed := repo.Tree(snapshot.Head.Tree) // it keeps its listing, which receipts and coverage need
+	group.Go(func() error {
+		_, err := listed.List("")
+		return err
+	})
+	group.Go(func() (err error) {
+		s.uncommitted, err = repo.Change(w.head, snapshot.Head)
+		return err
+	})
+	change, err := repo.Change(w.base, snapshot.Head)
+	if err := cmp.Or(err, group.Wait()); err != nil {
 		return s, err
 	}
-	s.uncommitted, err = repo.Change(w.head, snapshot.Head)
-	return s, err
+	s.change, change.Head = change, listed
+	return s, nil
 }
 
 // isSpare reports whether f, a difference from HEAD, may be left out of the commit without voiding a run.

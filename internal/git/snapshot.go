@@ -1,11 +1,14 @@
 package git
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ownproof/ownproof/checks"
 )
@@ -39,8 +42,20 @@ func (r *Repo) Snapshot(keep func(path string) bool) (*Snapshot, error) {
 			"-c", "core.safecrlf=false", "-c", "core.looseCompression=0", "-c", "index.sparse=false",
 		}, args...)...)
 	}
+	edits := func() ([]byte, error) {
+		return run(nil, "diff-files", "-z", "--name-only", "--ignore-submodules=dirty")
+	}
+	// Both only read the index, so they run side by side.
+	var (
+		edited    []byte
+		comparing errgroup.Group
+	)
+	comparing.Go(func() (err error) {
+		edited, err = edits()
+		return err
+	})
 	out, err := run(nil, "ls-files", "-z", "-v", "--cached", "--others", "--exclude-standard")
-	if err != nil {
+	if err := cmp.Or(err, comparing.Wait()); err != nil {
 		return nil, err
 	}
 	var assumed, sparse, untracked []string
@@ -69,10 +84,12 @@ func (r *Repo) Snapshot(keep func(path string) bool) (*Snapshot, error) {
 	if err := errors.Join(update(assumed, "--no-assume-unchanged"), update(sparse, "--no-skip-worktree")); err != nil {
 		return nil, err
 	}
-	if out, err = run(nil, "diff-files", "-z", "--name-only", "--ignore-submodules=dirty"); err != nil {
-		return nil, err
+	if len(assumed) > 0 { // git did not look at those
+		if edited, err = edits(); err != nil {
+			return nil, err
+		}
 	}
-	if err := update(append(fields(out), untracked...), "--add", "--remove", "--replace"); err != nil {
+	if err := update(append(fields(edited), untracked...), "--add", "--remove", "--replace"); err != nil {
 		return nil, err
 	}
 	if out, err = run(nil, "write-tree", "--missing-ok"); err != nil {

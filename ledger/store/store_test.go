@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 	for i := range count {
 		kind := KindAction
 		if i%3 == 2 {
-			kind = KindTest
+			kind = KindApproval
 		}
 		e, err := At(dir).Append(Entry{Kind: kind, Body: strings.Repeat("x", 3000)})
 		if err != nil {
@@ -57,7 +57,7 @@ func fill(t testing.TB, l *Ledger, n int) {
 	for i := 1; i <= n; i++ {
 		kind := KindAction
 		if i%100 == 0 {
-			kind = KindTest
+			kind = KindApproval
 		}
 		if _, err := l.Append(Entry{Kind: kind, Summary: "event", Body: note{i, strings.Repeat("p", 600)}}); err != nil {
 			t.Fatal(err)
@@ -90,7 +90,7 @@ func TestReadingCreatesNothing(t *testing.T) {
 	must(t, err)
 	_, err = l.Verify(nil, nil)
 	must(t, err)
-	if got := newestNumbers(t, l, KindTest, 5); head != (Head{}) || got != nil {
+	if got := newestNumbers(t, l, KindApproval, 5); head != (Head{}) || got != nil {
 		t.Errorf("head %v, events %v", head, got)
 	}
 	if _, err := os.Stat(l.Dir()); err == nil {
@@ -101,7 +101,7 @@ func TestReadingCreatesNothing(t *testing.T) {
 func TestNewestSpansJournalAndArchive(t *testing.T) {
 	l := At(t.TempDir())
 	fill(t, l, 520)
-	if got := newestNumbers(t, l, KindTest, 4); !slices.Equal(got, []int{500, 400, 300, 200}) {
+	if got := newestNumbers(t, l, KindApproval, 4); !slices.Equal(got, []int{500, 400, 300, 200}) {
 		t.Errorf("tests: %v", got)
 	}
 	if got := newestNumbers(t, l, KindAction, 1000); len(got) != 515 || got[0] != 520 || got[514] != 1 {
@@ -120,7 +120,7 @@ func TestLargeEvents(t *testing.T) {
 	if got := newestNumbers(t, l, KindOwnership, 2); !slices.Equal(got, []int{7}) {
 		t.Errorf("got %v", got)
 	}
-	if _, err := l.Append(Entry{Kind: KindTest, Body: strings.Repeat("x", MaxEventSize)}); !errors.Is(err, checks.ErrTooLarge) {
+	if _, err := l.Append(Entry{Kind: KindApproval, Body: strings.Repeat("x", MaxEventSize)}); !errors.Is(err, checks.ErrTooLarge) {
 		t.Errorf("past the limit: %v", err)
 	}
 }
@@ -131,7 +131,7 @@ func TestRecentSurvivesAFold(t *testing.T) {
 	entry := Entry{Kind: KindAction, Key: checks.Sum("call")}
 	first, err := l.Append(entry)
 	must(t, err)
-	_, err = l.Append(Entry{Kind: KindTest})
+	_, err = l.Append(Entry{Kind: KindApproval})
 	must(t, err)
 	must(t, l.View(func(tx *Tx) error {
 		found, err := tx.Recent(entry.Key)
@@ -151,7 +151,7 @@ func TestRetentionKeepsTheChainVerifiable(t *testing.T) {
 	if chain.Events > 330 || chain.Horizon == 0 {
 		t.Errorf("not bounded: %+v", chain)
 	}
-	if got := newestNumbers(t, l, KindTest, 100); len(got) != 10 {
+	if got := newestNumbers(t, l, KindApproval, 100); len(got) != 10 {
 		t.Errorf("receipts after retention: %v", got)
 	}
 	tamperArchive(t, l, 200, nil)
@@ -180,6 +180,19 @@ func rewrite(t *testing.T, pattern string, edit func([]byte) []byte) {
 	data, err := os.ReadFile(paths[0])
 	must(t, err)
 	must(t, os.WriteFile(paths[0], edit(data), 0o600))
+}
+
+func TestRunsWaitInTheJournal(t *testing.T) {
+	l := At(t.TempDir())
+	for n := 1; n <= 40; n++ {
+		_, err := l.Append(Entry{Kind: KindTest, Body: strings.Repeat("x", foldSize/16)})
+		must(t, err)
+		runs, err := l.Newest(KindTest, 100)
+		must(t, err)
+		if len(runs) != n || n < 10 && !l.lacks(archiveName) || n > 16 && l.lacks(archiveName) {
+			t.Fatalf("after %d runs, %d are found; no archive: %v", n, len(runs), l.lacks(archiveName))
+		}
+	}
 }
 
 func TestVerifyFindsTampering(t *testing.T) {
@@ -237,7 +250,7 @@ func TestDamageIsReportedAndSetAside(t *testing.T) {
 	_, err := l.Append(Entry{Kind: KindSigned})
 	must(t, err)
 	rewrite(t, l.path("events/*.sst"), func(b []byte) []byte { return b[:100] })
-	if _, err := l.Newest(KindTest, 5); !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), "damaged-") {
+	if _, err := l.Newest(KindApproval, 5); !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), "damaged-") {
 		t.Fatalf("got %v", err)
 	}
 	if kept, _ := filepath.Glob(l.path("damaged-*/events/*.sst")); len(kept) != 1 {

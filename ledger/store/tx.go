@@ -34,7 +34,8 @@ func (tx *Tx) Append(entry Entry) (Event, error) {
 		return Event{}, err
 	}
 	tx.last = e
-	tx.foldDue = tx.foldDue || e.kept() || len(tx.journal.data) > foldSize
+	// Test runs are frequent, and the journal holds them durably, so they wait like actions.
+	tx.foldDue = tx.foldDue || e.kept() && e.Kind != KindTest || len(tx.journal.data) > foldSize
 	if e.Kind == KindSigned {
 		err = tx.ledger.witness(e.Hash)
 	}
