@@ -173,19 +173,15 @@ func readCoverageFile(file string) (report *coverage.Report, err error) {
 
 // pastTheEnd describes a line that a report has and the changed file does not.
 func pastTheEnd(change *checks.Change, mapping coverage.Mapping) (string, error) {
-	for _, f := range change.Files {
-		lines := mapping.Files[f.Path]
-		if lines == nil {
-			continue
-		}
-		edit, err := f.Edit()
-		if err != nil {
-			return "", err
-		}
+	files := slices.DeleteFunc(slices.Clone(change.Files), func(f *checks.File) bool { return mapping.Files[f.Path] == nil })
+	problems := make([]string, len(files))
+	err := checks.Each(len(files), func(i int) error {
+		edit, err := files[i].Edit()
 		// V8 counts the empty line after a final line ending.
-		if len(edit.New) > 0 && lines.Last() > len(edit.New)+1 {
-			return fmt.Sprintf("it has line %d of %s, which ends at line %d", lines.Last(), f.Path, len(edit.New)), nil
+		if last := mapping.Files[files[i].Path].Last(); err == nil && len(edit.New) > 0 && last > len(edit.New)+1 {
+			problems[i] = fmt.Sprintf("it has line %d of %s, which ends at line %d", last, files[i].Path, len(edit.New))
 		}
-	}
-	return "", nil
+		return err
+	})
+	return cmp.Or(problems...), err
 }

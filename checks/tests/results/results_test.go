@@ -73,6 +73,7 @@ var samples = []struct{ content, want string }{
 	{"1..2\nok 1\nok 1\n", "incomplete 2 0 0"},
 	{"1..2\nok 2\nok 1\n", "passed 2 0 0"},
 	{"1..2\nok 1\nBail out!\nok 2\n", "incomplete 1 0 0"},
+	{"ok 1 - reads {\n# Subtest: b\n    ok 1\n    1..1\nok 2 - b\n1..2\n", "passed 2 0 0"},
 	{"1..0 # SKIP no database\n", "no_tests 0 0 0"},
 	{cargoOK + cargoOK, "passed 2 0 2"},
 	{cargoOK + "running 1 test\n", "incomplete 1 0 1"},

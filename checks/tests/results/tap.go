@@ -75,8 +75,8 @@ func (t *tapReader) take(whole []byte) {
 		t.takePoint(indent, ok, string(description))
 		t.levels[len(t.levels)-1].number(line)
 		t.braced = bytes.HasSuffix(line, []byte(" {")) || bytes.Contains(line, []byte(" { # "))
-	} else if string(line) == "{" {
-		t.braced = true
+	} else if string(line) == "{" || hasPrefix(line, "# Subtest") && indent <= t.levels[len(t.levels)-1].indent {
+		t.braced = line[0] == '{'
 	} else if string(line) == "}" && t.levels[len(t.levels)-1].closesAt == indent+1 {
 		t.flush()
 		t.enter(indent)
