@@ -132,7 +132,7 @@ func limitFindings(change *checks.Change, skipped []checks.Skip) []checks.Findin
 	var findings []checks.Finding
 	for _, skip := range skipped {
 		if skip.PastLimit {
-			f := pastLimit.Finding(skip.Path, 0, "Not checked: "+skip.Reason+".", versions[skip.Path]...)
+			f := pastLimit.Finding(skip.Path, 0, "Past a limit: "+skip.Reason+".", versions[skip.Path]...)
 			f.Serious = true
 			findings = append(findings, f)
 		}
