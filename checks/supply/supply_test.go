@@ -155,6 +155,7 @@ func TestRules(t *testing.T) {
 		"git in the lock alone":   {npm, edit(npm, bravoURL, "git+ssh://git@github.com/x/bravo.git#SHA1"), "left-registry!"},
 		"tarball, lock alone":     {pnpm, edit(pnpm, "{integrity: SRI2}", "{integrity: SRI3, tarball: https://example.net/b.tgz}"), "left-registry!"},
 		"git in the manifest too": {npm, edit(npm, "^1.0.0", "x/alpha", alphaURL, "git+ssh://git@github.com/x/alpha.git#SHA1"), "left-registry"},
+		"release of a repository": {npm, edit(npm, bravoURL, "https://github.com/x/bravo/tarball/v2.0.0"), "left-registry!"},
 		"new git package unasked": {npm, edit(npm, bravo, `"node_modules/c": {"resolved": "github:x/c#SHA1"},`+bravo), "left-registry!"},
 		"update brings git":       {npm, edit(npm, "1.0.0", "1.0.1", `"bravo": "^2"`, `"c": "x/c"`, bravo, `"node_modules/c": {"resolved": "github:x/c#SHA1"},`+bravo), ""},
 		"plain HTTP":              {npm, edit(npm, "https:", "http:"), "plain-http"},

@@ -120,9 +120,15 @@ func resolve(c *component.Component, resolved string) {
 		if order, known := component.Compare(version, c.Version); name != c.Name || known && order != 0 || !sameStem && c.Source.URL == "" {
 			c.Impostor = name + "@" + version
 		}
-	} else if base, file, found := strings.Cut(route, "/"+c.Name+"/"); found && c.Version != "" && strings.Contains(file, c.Version) {
+	} else if base, file, found := strings.Cut(route, "/"+c.Name+"/"); found && c.Version != "" && strings.Contains(file, c.Version) && !isForgeDownload(file) {
 		c.Source = component.RegistryAt(component.NPM, server+strings.TrimSuffix(base, "/download")) // GitHub Packages, JSR
 	}
+}
+
+// isForgeDownload knows the paths, below a repository, of its snapshots and release files.
+func isForgeDownload(file string) bool {
+	first, _, _ := strings.Cut(strings.TrimPrefix(file, "-/"), "/")
+	return first == "tarball" || first == "archive" || first == "tar.gz" || first == "releases"
 }
 
 // add records c, unless it is the repository's own, and returns nil then.

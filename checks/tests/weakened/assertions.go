@@ -60,6 +60,9 @@ func (t *test) asserts(i int) bool {
 	if t.KindAt(i) != source.Word || t.Is(i+1, " = := , ) : ") {
 		return false
 	}
+	if t.isSuiteCall(i) {
+		return true
+	}
 	if t.At(i-1) == "." && t.Is(i-2, " t tb b f c ") {
 		return isOneOf(name, "Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow", "Assert", "Check", "is", "ok", "equal", "same", "deepEqual", "throws", "true", "false")
 	}
@@ -77,9 +80,31 @@ func (t *test) asserts(i int) bool {
 	return false
 }
 
+// isSuiteCall reports whether token i is one of testify's assertions, called on the suite whose method t is.
+func (t *test) isSuiteCall(i int) bool {
+	if t.Language != source.Go || t.At(t.First+1) != "(" || t.At(i-1) != "." || t.At(i-2) != t.At(t.First+2) {
+		return false
+	}
+	for _, word := range source.Words(strings.TrimPrefix(strings.TrimPrefix(t.At(i), "Not"), "No")) {
+		return isOneOf(word, "Require", "Assert", "Equal", "True", "False", "Nil", "Error", "Len", "Contains", "Empty", "Zero", "Panics", "Greater", "Less", "Regexp", "Fail")
+	}
+	return false
+}
+
+// isLiteral reports whether an expression has only numbers, truth values and operators.
+func (t *test) isLiteral(span [2]int) bool {
+	for i := span[0]; i < span[1]; i++ {
+		if kind := t.KindAt(i); kind != source.Number && kind != source.Symbol && !t.Is(i, " true false ") {
+			return false
+		}
+	}
+	return true
+}
+
 // isTrivial reports whether the assertion from token i to end holds whatever the code does.
 func (t *test) isTrivial(i, end int) bool {
-	if t.Language == source.Go && t.At(i-1) == "." {
+	isMethod := t.At(i-1) == "." && t.At(i-2) != "self" && !t.isSuiteCall(i)
+	if t.Language == source.Go && isMethod {
 		return false // t.Fatal("…") is judged by its condition
 	}
 	if t.Language == source.Python && t.At(i) == "assert" {
@@ -108,8 +133,12 @@ func (t *test) isTrivial(i, end int) bool {
 	switch {
 	case len(values) == 0:
 		return name == "assert pass "
-	case has("fail", "not", "raise", "throw", "assertions", "unreachable", "assert_ne"), t.At(i-1) == "." && t.At(i-2) != "self" && !has("assert"):
+	case strings.HasPrefix(name, "expect ") && !isMethod && t.At(i+1) == "(" && len(values) > 1 && t.isLiteral(values[0]) && t.isLiteral(values[1]):
+		return true
+	case has("fail", "not", "raise", "throw", "expect assertions", "unreachable", "assert_ne"), isMethod && !has("assert"):
 		return false
+	case name == "assert that " && len(values) > 1 && t.At(values[1][0]+2) == "EqualTo":
+		return t.isSame(values[0], [2]int{values[1][0] + 4, max(values[1][1]-1, values[1][0]+4)})
 	case has("equal", "eq ", "tobe ", "same", " be ") && len(values) > 1:
 		return t.isSame(values[0], values[1])
 	case has("false", "falsy"), name == "refute ":
@@ -142,10 +171,13 @@ func (t *test) hasFixedSubject(i int, s source.Statement) bool {
 	return i == s.First+2 && t.At(i-1) == "." && t.Is(s.First, " true false ")
 }
 
-// isLoose reports whether the assertion from token i to end asks only that a value exists.
+// isLoose reports whether the assertion from token i to end asks only that a value exists, or that anything is thrown.
 func (t *test) isLoose(i, end int) bool {
 	if t.At(i) == "assert" && (t.Language == source.Python || t.Language == source.Ruby) && end == i+2 {
 		return true
+	}
+	if t.Is(i, " raises assertRaises assertThrows ") {
+		return t.Is(i+2, " Exception BaseException Throwable ") && t.Is(i+3, " ) . ")
 	}
 	var name strings.Builder
 	for k := i; k < end; k = t.Skip(k) {
@@ -248,7 +280,7 @@ func (t *test) callsMoreThan(old *test) bool {
 	was, is := old.helpers(), t.helpers()
 	for i := t.Body; i < t.End; i++ {
 		name := t.At(i)
-		if t.KindAt(i) == source.Word && t.Is(i+1, " ( ! ") && (!old.words()[name] || was[name] && !is[name]) && !source.IsKeyword(name) &&
+		if t.KindAt(i) == source.Word && t.Is(i+1, " ( ! ") && (!old.words()[name] || was[name] && !is[name]) && !source.IsKeyword(name) && !old.words()["assert_"+name] &&
 			!isOneOf(strings.ToLower(name), "print", "println", "printf", "log", "logf", "puts", "writeline", "debug", "info", "warn", "dbg") {
 			return true
 		}

@@ -40,12 +40,12 @@ func (t *test) neverRan() bool {
 func (t *test) marks() []mark {
 	if !t.isMarked {
 		t.isMarked = true
-		if t.parent == nil {
-			t.readFileMarks()
-		} else {
+		if t.parent != nil {
 			t.readHeaderMarks(t.First, t.Body)
 		}
-		if !t.Group {
+		if t.Group {
+			t.readGroupMarks()
+		} else {
 			t.readBodyMarks()
 		}
 	}
@@ -57,35 +57,6 @@ func (t *test) mark(rule *checks.Rule, token int, conditional bool) {
 	if !slices.ContainsFunc(t.marked, func(m mark) bool { return m.rule == rule && m.conditional == conditional }) {
 		t.marked = append(t.marked, mark{rule, t, t.Outline.Line(token), conditional})
 	}
-}
-
-func (t *test) readFileMarks() {
-	for _, s := range t.Statements {
-		switch first := t.At(s.First); {
-		case s.Parent != source.None:
-		case first == "pytestmark":
-			t.readHeaderMarks(s.First, s.End)
-		case first == "pytest" && t.At(s.First+2) == "skip", first == "__test__" && t.At(s.First+2) == "False":
-			t.mark(&testSkipped, s.First, false)
-		case first == "pytest" && t.At(s.First+2) == "importorskip":
-			t.mark(&testSkipped, s.First, true)
-		case first == "func" && t.At(s.First+1) == "TestMain" && t.dropsRun(s):
-			t.mark(&testSkipped, s.First, false)
-		case strings.HasPrefix(first, "//go:build "):
-			t.mark(&testSkipped, s.First, !isOneOf(strings.TrimSpace(first[len("//go:build "):]), "ignore", "never", "skip", "disabled"))
-		}
-	}
-}
-
-// dropsRun reports whether the TestMain at s never uses its parameter, and so runs no test.
-func (t *test) dropsRun(s source.Statement) bool {
-	_, end := t.Span(t.statementFrom(s.First))
-	for i := s.First + 4; i < end; i++ {
-		if t.At(i) == t.At(s.First+3) {
-			return false
-		}
-	}
-	return true
 }
 
 // readHeaderMarks reads annotations, modifiers and options.
@@ -125,6 +96,10 @@ func (t *test) readHeaderMarks(first, end int) {
 		case "expected", "expectedExceptions", "ExpectedException":
 			if t.Language == source.CSharp && word == "ExpectedException" || isOption && t.At(t.opener(i)-1) == "Test" {
 				t.mark(&expectedFailure, i, t.other == nil)
+			}
+		case "each", "parametrize": // with no cases
+			if t.At(i+2) == "[" && t.At(i+3) == "]" || word == "parametrize" && t.At(i+4) == "[" && t.At(i+5) == "]" {
+				t.mark(&testSkipped, i, false)
 			}
 		case "cfg":
 			if condition := t.Code(i+1, min(t.Skip(i+1), i+200)); t.Language == source.Rust && condition != "( test )" {
@@ -202,7 +177,7 @@ func (t *test) leavesEarly(i, offset int) bool {
 	if !leaves || t.hasModifier(s) {
 		return false
 	}
-	if s.Parent >= offset {
+	if s.Parent >= offset && t.At(t.Statements[s.Parent].First+2) != "Run" {
 		s = t.Statements[s.Parent]
 		return s.Parent < offset && isOneOf(t.Code(s.First, min(s.End, s.First+6)), "if true {", "if ( true ) {", "if True :")
 	}
@@ -237,7 +212,7 @@ func (t *test) callMark(i int) (rule *checks.Rule, conditional bool) {
 		if isOneOf(name, "Skip", "Skipf", "SkipNow") && (len(owner) == 1 || owner == "tb") {
 			return &testSkipped, false
 		}
-	case name == "skip" && isOneOf(owner, "pytest", "this", "t", "ctx", "context", "test"), name == "fixme" && owner == "test":
+	case name == "skip" && isOneOf(owner, "pytest", "this", "t", "ctx", "context", "test"), name == "fixme" && owner == "test", name == "todo" && owner == "t":
 		return &testSkipped, !isBare && owner != "pytest"
 	case isOneOf(name, "skipTest", "SkipTest"), owner == "Assert" && isOneOf(name, "Ignore", "Inconclusive", "Skip"),
 		owner == "" && t.Language == source.Ruby && isOneOf(name, "skip", "omit") && t.At(i+1) != "=":

@@ -21,6 +21,7 @@ type test struct {
 	vocabulary set    // see words
 	marked     []mark // see marks
 	isMarked   bool
+	mentions   int // see mentionsClass
 }
 
 type set map[string]bool

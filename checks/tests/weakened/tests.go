@@ -20,6 +20,7 @@ func (c *checker) checkTests(files []*checks.File) error {
 	before, after := slices.Concat(olds...), slices.Concat(news...)
 	pair(before, after)
 	c.checkMarks(after)
+	c.checkCollected(after)
 	rest := &context{checker: c, after: after, holds: map[*checks.File]bool{}, loses: map[*checks.File]bool{}}
 	for i, f := range files {
 		rest.holds[f], rest.loses[f] = len(olds[i]) > 1 || len(news[i]) > 1, len(unpaired(olds[i])) > 0
@@ -97,7 +98,7 @@ func (c *checker) checkAssertions(t *test, rest *context) {
 		return
 	}
 	if lost >= 0 && len(now.loose) > len(was.loose) && !rest.tookOver(was.without(now)) && !rest.removesSubjectOf(t.other) {
-		message := t.title() + " now checks only that a value exists."
+		message := t.title() + " now accepts almost any result."
 		c.report(trivialAssertion.Finding(t.file.Path, now.loose[len(now.loose)-1], message, t.key, t.code), false)
 		return
 	}
@@ -114,13 +115,8 @@ func (c *checker) checkAssertions(t *test, rest *context) {
 
 // checkDeleted gives one finding for each file that lost tests without cause.
 func (c *checker) checkDeleted(deleted []*test, rest *context) {
-	for len(deleted) > 0 {
-		n := 1
-		for n < len(deleted) && deleted[n].file == deleted[0].file {
-			n++
-		}
-		file, all := deleted[0].file, deleted[:n]
-		deleted = deleted[n:]
+	for _, all := range byFile(deleted) {
+		file := all[0].file
 		lost := slices.DeleteFunc(slices.Clone(all), func(t *test) bool {
 			return t.neverRan() || t.isPlaceholder() || rest.removesSubjectOf(t) || rest.rewrites(t) || rest.repeats(t)
 		})
