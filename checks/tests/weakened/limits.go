@@ -35,13 +35,14 @@ func thresholds(lines []line) (found []threshold) {
 			if err != nil || value > 100 {
 				continue
 			}
-			if name == "threshold" && containsAny(l.under[:min(len(l.under), 12)], "codecov") {
+			switch {
+			case name == "threshold" && containsAny(l.under[:min(len(l.under), 12)], "codecov"):
 				name, value = allowedDrop, -value
-			} else if strings.Contains(name, "fail-under") {
+			case strings.Contains(name, "fail-under"):
 				name = strings.TrimPrefix(name, "cov-")
-			} else if !containsAny(name, "minimum-coverage", "min-coverage", "coverage-threshold", "coverage-min") &&
+			case !containsAny(name, "minimum-coverage", "min-coverage", "coverage-threshold", "coverage-min") &&
 				(!aboutCoverage || !isOneOf(name, "lines", "line", "branches", "branch", "functions", "statements", "target", "minimum", "minvalue", "minbound", "total")) &&
-				(name != "threshold" || !containsAny(l.under[:min(len(l.under), 100)]+lower, ".csproj", ".props", "/p", "-p:")) {
+				(name != "threshold" || !containsAny(l.under[:min(len(l.under), 100)]+lower, ".csproj", ".props", "/p", "-p:")):
 				continue
 			}
 			found = append(found, threshold{l, name, value})

@@ -32,6 +32,7 @@ var project = checkstest.Tree{
 	"Makefile":           "test:\n\tgo test ./...\nclean:\n\trm -r out\n",
 	"pom.xml":            "<project>\n  <properties>\n    <a>b</a>\n  </properties>\n  <plugin>\n    <artifactId>maven-surefire-plugin</artifactId>\n    <configuration>\n      <x/>\n    </configuration>\n  </plugin>\n</project>\n",
 	"tests/test_pay.py":  "class TestPay:\n    def test_sends(self):\n        gateway.assert_called_with(5)\n",
+	"codecov.yml":        "coverage:\n  threshold: 1%\n",
 	"suite_test.go":      "package shop\n\nfunc (s *Suite) TestCount() {\n\tv := Count()\n\ts.Equal(3, v)\n}\n",
 	"CartTest.kt":        "class CartTest : FunSpec({\n  test(\"adds\") {\n    count() shouldBe 7\n  }\n})\n",
 
@@ -168,6 +169,8 @@ func TestOneEdit(t *testing.T) {
 		{"pyproject.toml", "= 90", "= 60", "coverage-threshold-lowered!"},
 		{"pyproject.toml", "fail_under", "# fail_under", "coverage-threshold-lowered!"},
 		{"pyproject.toml", "= 90", "= 95", ""},
+		{"codecov.yml", "1%", "9%", "coverage-threshold-lowered"},
+		{"codecov.yml", "1%", "0%", ""},
 		{"jest.config.js", "branches: 70", "branches: 7", "coverage-threshold-lowered!"},
 		{"pyproject.toml", "-q", "-q --ignore=tests/test_shop.py", "tests-excluded!"},
 		{"pyproject.toml", "  \"a.py\",\n", "  \"a.py\",\n  \"shop.py\",\n", "tests-excluded"},
