@@ -70,6 +70,19 @@ func Sift(tree Tree, keep func(Entry) bool) ([]Entry, error) {
 	return kept, err
 }
 
+// Forereader is a [Tree] that reads faster when it is told what is coming.
+type Forereader interface {
+	Ahead(entries []Entry) (view Tree, done func())
+}
+
+// Ahead returns a view of tree for one goroutine that will stream a few dozen entries, or some of them, in order.
+func Ahead(tree Tree, entries []Entry) (view Tree, done func()) {
+	if forereader, ok := tree.(Forereader); ok {
+		return forereader.Ahead(entries)
+	}
+	return tree, func() {}
+}
+
 // MaxFileSize is the largest file that is scanned.
 const MaxFileSize = 100 << 20
 

@@ -93,28 +93,42 @@ func (c *checker) scanNewVersions(steps []*step) error {
 	// Git stores a version as a difference from a later one of the same file, so that order is the cheapest to read.
 	slices.Reverse(work)
 	slices.SortStableFunc(work, func(a, b *addition) int { return cmp.Compare(a.path(), b.path()) })
-	// One worker takes a run of a file's versions, and compares each with the last.
-	const longestRun = 64
-	var runs [][]*addition
+	// A batch is long enough to repay asking for it at once, and ends with a file's versions unless they are very many.
+	const shortest, longest = 8, 64
+	size := min(max(len(work)/8, shortest), longest/2)
+	var batches [][]*addition
 	for len(work) > 0 {
-		n := 1
-		for n < min(len(work), longestRun) && work[n].path() == work[0].path() {
+		n := min(len(work), size)
+		for n < min(len(work), longest) && work[n].path() == work[n-1].path() {
 			n++
 		}
-		runs, work = append(runs, work[:n]), work[n:]
+		batches, work = append(batches, work[:n]), work[n:]
 	}
-	return checks.Each(len(runs), func(i int) error {
-		var clean *cleanVersion
-		if len(runs[i]) > 2 {
-			clean = &cleanVersion{}
+	return checks.Each(len(batches), func(i int) error { return c.scanBatch(batches[i]) })
+}
+
+// scanBatch compares each version of a file with the last, where there are several.
+func (c *checker) scanBatch(batch []*addition) error {
+	var entries []checks.Entry
+	for _, a := range batch {
+		if a.file != nil {
+			entries = append(entries, a.file.New)
 		}
-		for _, a := range runs[i] {
-			if err := c.scanAddition(a, clean); err != nil {
-				return err
+	}
+	head, done := checks.Ahead(c.change.Head, entries)
+	defer done()
+	var clean *cleanVersion
+	for i, a := range batch {
+		if i == 0 || a.path() != batch[i-1].path() {
+			if clean = nil; i+2 < len(batch) && batch[i+2].path() == a.path() {
+				clean = &cleanVersion{}
 			}
 		}
-		return nil
-	})
+		if err := c.scanAddition(head, a, clean); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (a *addition) path() string {
@@ -153,14 +167,14 @@ func (c *checker) unread(files []*checks.File) []*checks.File {
 	return unread
 }
 
-func (c *checker) scanAddition(a *addition, clean *cleanVersion) error {
+func (c *checker) scanAddition(head checks.Tree, a *addition, clean *cleanVersion) error {
 	if a.file == nil {
 		var message blob
 		c.scanWhole(&message, []byte(a.step.commit.Message), &fileKind{}, nil)
 		a.secrets, a.skip = message.secrets, message.skip
 		return nil
 	}
-	b, err := c.scan(c.change.Head, a.file.New, false, clean)
+	b, err := c.scan(head, a.file.New, false, clean)
 	if err != nil {
 		return err
 	}
