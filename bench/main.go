@@ -83,7 +83,7 @@ func run(ctx context.Context, o options, out io.Writer) (err error) {
 		return err
 	}
 	fmt.Fprintf(out, "Medians of %d interleaved runs on %s/%s, %d cores; %s.\n\n", o.runs, runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), l.versions())
-	fmt.Fprintln(out, "| Work | Program | Wall ms | CPU ms | Peak MB | Ownproof is |\n|---|---|--:|--:|--:|--:|")
+	fmt.Fprintln(out, "| Work | Program | Wall ms | Peak MB | Ownproof is |\n|---|---|--:|--:|--:|")
 	for _, r := range chosen {
 		t := r.prepare(l)
 		if l.err != nil {
@@ -110,6 +110,6 @@ func printRow(out io.Writer, t trial, medians []sample) {
 		if m.peak > 0 {
 			peak = fmt.Sprintf("%.0f", m.peak)
 		}
-		fmt.Fprintf(out, "| %s | %s | %.1f | %.1f | %s | %s |\n", title, t.entrants[i].label, m.wall, m.cpu, peak, ratio)
+		fmt.Fprintf(out, "| %s | %s | %.1f | %s | %s |\n", title, t.entrants[i].label, m.wall, peak, ratio)
 	}
 }

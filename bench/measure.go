@@ -28,8 +28,8 @@ type entrant struct {
 	finds []int
 }
 
-// sample is in milliseconds and megabytes. CPU time adds up a command's processes, and the peak is that of its largest.
-type sample struct{ wall, cpu, peak float64 }
+// sample is in milliseconds and megabytes. The peak is that of the command, or of the largest child that it waited for.
+type sample struct{ wall, peak float64 }
 
 // measure runs the entrants in turn, so that a busy moment costs them all, and returns their medians.
 func (l *lab) measure(t trial, runs int) ([]sample, error) {
@@ -50,7 +50,6 @@ func (l *lab) measure(t trial, runs int) ([]sample, error) {
 	for i, all := range samples {
 		medians[i] = sample{
 			wall: median(all, func(s sample) float64 { return s.wall }),
-			cpu:  median(all, func(s sample) float64 { return s.cpu }),
 			peak: median(all, func(s sample) float64 { return s.peak }),
 		}
 	}
@@ -93,5 +92,5 @@ func (l *lab) time(t trial, e entrant) (sample, error) {
 		t.after()
 	}
 	state := cmd.ProcessState
-	return sample{wall.Seconds() * 1e3, (state.UserTime() + state.SystemTime()).Seconds() * 1e3, float64(peakBytes(state)) / 1e6}, l.err
+	return sample{wall.Seconds() * 1e3, float64(peakBytes(state)) / 1e6}, l.err
 }

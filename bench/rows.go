@@ -113,12 +113,12 @@ func (l *lab) branch(args ...string) trial {
 	return trial{title: "`" + strings.Join(args, " ") + "`, " + c.title, dir: c.dir, entrants: append(l.ours(args...), git("diff", "main...HEAD"))}
 }
 
-// prePush calls the hook as git does for a new branch, and checks after each run whether it sent evidence.
+// prePush calls the hook as git does for a branch that gains a commit, and checks after each run whether it sent evidence.
 func (l *lab) prePush(send bool) trial {
 	dir := l.owned().dir
 	remote := dir + ".git"
 	head := l.run(dir, "git", "rev-parse", "HEAD")
-	update := fmt.Sprintf("refs/heads/change %s refs/heads/change %s\n", head, strings.Repeat("0", len(head)))
+	update := fmt.Sprintf("refs/heads/change %s refs/heads/change %s\n", head, l.run(dir, "git", "rev-parse", "main"))
 	hook := l.passing(update, "hook", "pre-push", "origin", remote)
 	l.finish(l.command(dir, update, hook.args...))
 
