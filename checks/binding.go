@@ -50,7 +50,7 @@ func (f *File) computeDigest() (Digest, error) {
 		return Sum(append(parts, blobs...)...), nil
 	}
 	if !edit.verbatim {
-		before, after, err := f.readBoth()
+		before, after, err := f.readBoth(f.base, f.head)
 		if err != nil {
 			return "", err
 		}

@@ -66,7 +66,9 @@ type File struct {
 	Merged   []Entry // in a merge, the other parents' versions; the head tree can stream them
 
 	base, head Tree
-	edit       func() (*Edit, error)
+	readOnce   sync.Once
+	edit       *Edit
+	editErr    error
 	digest     func() (Digest, error)
 }
 
@@ -76,7 +78,6 @@ func NewFile(base, head Tree, before, after Entry) *File {
 	if !after.Exists() {
 		f.Path = before.Path
 	}
-	f.edit = sync.OnceValues(f.readEdit)
 	f.digest = sync.OnceValues(f.computeDigest)
 	return f
 }
@@ -86,10 +87,40 @@ const MaxEditSize = 8 << 20
 
 // Edit returns the file's line changes. It is computed once and kept, so ask
 // only for files that matter to the check.
-func (f *File) Edit() (*Edit, error) { return f.edit() }
+func (f *File) Edit() (*Edit, error) {
+	f.load(f.base, f.head)
+	return f.edit, f.editErr
+}
 
-func (f *File) readEdit() (*Edit, error) {
-	before, after, err := f.readBoth()
+func (f *File) load(base, head Tree) {
+	f.readOnce.Do(func() { f.edit, f.editErr = f.readEdit(base, head) })
+}
+
+// ReadEdits computes, in batches, the edits of the files that have content on
+// both sides. It only saves time: [File.Edit] reports any error.
+func ReadEdits(files []*File) {
+	const batchSize = 16
+	files = slices.DeleteFunc(slices.Clone(files), func(f *File) bool {
+		_, batched := f.head.(Forereader)
+		return !batched || !f.Old.HasContent() || !f.New.HasContent()
+	})
+	batches := slices.Collect(slices.Chunk(files, batchSize))
+	_ = Each(len(batches), func(i int) error {
+		var entries []Entry
+		for _, f := range batches[i] {
+			entries = append(entries, f.Old, f.New)
+		}
+		blobs, done := Ahead(batches[i][0].head, entries)
+		defer done()
+		for _, f := range batches[i] {
+			f.load(blobs, blobs)
+		}
+		return nil
+	})
+}
+
+func (f *File) readEdit(base, head Tree) (*Edit, error) {
+	before, after, err := f.readBoth(base, head)
 	if errors.Is(err, ErrTooLarge) {
 		return &Edit{TooLarge: true}, nil
 	} else if err != nil {
@@ -108,10 +139,10 @@ func (f *File) readEdit() (*Edit, error) {
 // frozen gives bytes that nobody will write to again as a string, without a copy.
 func frozen(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
-func (f *File) readBoth() (before, after []byte, err error) {
-	if before, err = ReadRaw(f.base, f.Old, MaxEditSize); err != nil {
+func (f *File) readBoth(base, head Tree) (before, after []byte, err error) {
+	if before, err = ReadRaw(base, f.Old, MaxEditSize); err != nil {
 		return nil, nil, err
 	}
-	after, err = ReadRaw(f.head, f.New, MaxEditSize)
+	after, err = ReadRaw(head, f.New, MaxEditSize)
 	return before, after, err
 }

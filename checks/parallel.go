@@ -9,6 +9,9 @@ import (
 // maxWorkers bounds the memory, and the git processes, that one loop can hold.
 const maxWorkers = 8
 
+// Workers is how many goroutines [Each] uses at most.
+func Workers() int { return min(runtime.GOMAXPROCS(0), maxWorkers) }
+
 // Each calls work for 0 to n-1 on all cores, and stops at the first error.
 // Have work write to slot i of a slice, so that the result's order is fixed.
 func Each(n int, work func(i int) error) error {
@@ -24,7 +27,7 @@ func Each(n int, work func(i int) error) error {
 			}
 		}
 	}
-	for range min(n, runtime.GOMAXPROCS(0), maxWorkers) - 1 {
+	for range min(n, Workers()) - 1 {
 		workers.Go(loop)
 	}
 	loop()

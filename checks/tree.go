@@ -71,6 +71,7 @@ func Sift(tree Tree, keep func(Entry) bool) ([]Entry, error) {
 }
 
 // Forereader is a [Tree] that reads faster when it is told what is coming.
+// It reads by id, so it can stream the entries of a change's base too.
 type Forereader interface {
 	Ahead(entries []Entry) (view Tree, done func())
 }

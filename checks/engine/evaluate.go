@@ -41,6 +41,7 @@ func (a *Analysis) Findings() []checks.Finding { return a.report.Findings }
 
 // Analyse runs every check that needs no evidence.
 func Analyse(change *checks.Change, rules *Rules) (*Analysis, error) {
+	checks.ReadEdits(change.Files)
 	var dependencies checks.DependencyDiff
 	s, err := scan(change, rules,
 		func() (result checks.Result, err error) {

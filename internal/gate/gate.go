@@ -89,6 +89,7 @@ type Case struct {
 
 // Load gathers a change and its rules.
 func (g *Gate) Load(request Request) (*Case, error) {
+	go g.Repo.Config() //nolint:errcheck // a head start; Target reports any error
 	head, err := g.head(request)
 	if err != nil {
 		return nil, err

@@ -227,7 +227,7 @@ func (t *Target) name(repo *git.Repo) {
 // splitRef returns the remote and branch that rev names. Both are empty for any other revision.
 func splitRef(repo *git.Repo, rev string) (remote, branch string) {
 	if rev != "" && (!strings.HasPrefix(rev, "refs/") || strings.HasSuffix(rev, "/HEAD")) {
-		rev, _ = repo.Line("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", rev)
+		rev = repo.FullName(rev)
 	}
 	if rest, found := strings.CutPrefix(rev, remotes); found {
 		remote, branch, _ = strings.Cut(rest, "/")

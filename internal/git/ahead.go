@@ -15,11 +15,13 @@ func (t *tree) Ahead(entries []checks.Entry) (view checks.Tree, done func()) {
 			q.ids = append(q.ids, e.ID)
 		}
 	}
-	var err error
-	if len(q.ids) > 1 {
-		q.reader, err = t.repo.takeReader()
+	if len(q.ids) < 2 {
+		return t, func() {}
 	}
-	if q.reader == nil || err != nil {
+	leave := t.repo.objects.admit()
+	var err error
+	if q.reader, err = t.repo.takeReader(); err != nil {
+		leave()
 		return t, func() {} // each read then reports any failure
 	}
 	go io.WriteString(q.reader.in, idLines(q.ids)) //nolint:errcheck // a dead process shows in the read
@@ -27,6 +29,7 @@ func (t *tree) Ahead(entries []checks.Entry) (view checks.Tree, done func()) {
 		if q.skip(len(q.ids)); q.reader != nil {
 			t.repo.objects.put(q.reader)
 		}
+		leave()
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -84,7 +83,7 @@ func (r *Repo) Commits(ids []checks.ObjectID) ([]checks.Commit, error) {
 	}
 	commits := make([]checks.Commit, len(ids))
 	var group errgroup.Group
-	share := max(commitsPerProcess, len(ids)/runtime.GOMAXPROCS(0)+1)
+	share := max(commitsPerProcess, len(ids)/checks.Workers()+1)
 	for from := 0; from < len(ids); from += share {
 		to := min(from+share, len(ids))
 		group.Go(func() error { return r.readFiles(ids[from:to], commits[from:to]) })

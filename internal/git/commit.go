@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/ownproof/ownproof/checks"
@@ -144,6 +145,18 @@ func (r *Repo) SymbolicRef(name string) (string, error) {
 		return "", nil
 	}
 	return ref, err
+}
+
+// FullName returns the ref that rev stands for, through any symbolic ref, or "". It asks git once.
+func (r *Repo) FullName(rev string) string {
+	if isID(checks.ObjectID(rev)) || strings.ContainsAny(rev, "~^") {
+		return ""
+	}
+	name, _ := r.names.LoadOrStore(rev, sync.OnceValue(func() string {
+		name, _ := r.Line("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", rev)
+		return name
+	}))
+	return name.(func() string)()
 }
 
 // Ref is a ref's full name and what it points to.

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/ownproof/ownproof/checks"
 )
@@ -29,6 +30,18 @@ type object struct {
 type objectReaders struct {
 	mu   sync.Mutex
 	idle []*objectReader
+	busy chan struct{} // its capacity bounds the reads under way
+}
+
+// admit waits for a turn, since a new process costs more than a short wait. The
+// wait is bounded, so that a read which starts another can never deadlock.
+func (pool *objectReaders) admit() (leave func()) {
+	select {
+	case pool.busy <- struct{}{}:
+	case <-time.After(50 * time.Millisecond):
+		return func() {}
+	}
+	return func() { <-pool.busy }
 }
 
 type objectReader struct {
@@ -89,6 +102,7 @@ func (r *Repo) stream(name string, read func(object, io.Reader) error) error {
 	if strings.ContainsAny(name, "\r\n\x00") {
 		return fmt.Errorf("%q: %w", name, ErrMissing)
 	}
+	defer r.objects.admit()()
 	reader, err := r.takeReader()
 	if err != nil {
 		return err
@@ -103,6 +117,7 @@ func (r *Repo) stream(name string, read func(object, io.Reader) error) error {
 
 // streamAll is [Repo.stream] for many objects, without waiting for each before asking for the next.
 func (r *Repo) streamAll(ids []checks.ObjectID, read func(i int, o object, content io.Reader) error) error {
+	defer r.objects.admit()()
 	reader, err := r.takeReader()
 	if err != nil {
 		return err

@@ -34,6 +34,7 @@ type Repo struct {
 	config  func() (Config, error)
 	objects objectReaders
 	trees   sync.Map // checks.ObjectID to []treeEntry
+	names   sync.Map // a revision to a function that gives its full name
 	cleanup []func()
 }
 
@@ -46,6 +47,7 @@ func OpenOther(ctx context.Context, dir string) *Repo { return open(ctx, dir, Sc
 func open(ctx context.Context, dir string, env []string) *Repo {
 	// An empty graft file keeps local grafts from hiding commits.
 	r := &Repo{ctx: ctx, dir: dir, env: append(slices.Clip(env), "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_GRAFT_FILE=")}
+	r.objects.busy = make(chan struct{}, checks.Workers()+1)
 	r.layout = sync.OnceValues(r.readLayout)
 	r.config = sync.OnceValues(r.readConfig)
 	return r
