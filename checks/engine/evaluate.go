@@ -43,6 +43,7 @@ func (a *Analysis) Findings() []checks.Finding { return a.report.Findings }
 func Analyse(change *checks.Change, rules *Rules) (*Analysis, error) {
 	checks.ReadEdits(change.Files)
 	var dependencies checks.DependencyDiff
+	var code patch.Reading
 	s, err := scan(change, rules,
 		func() (result checks.Result, err error) {
 			dependencies, result, err = supply.Check(change)
@@ -51,6 +52,10 @@ func Analyse(change *checks.Change, rules *Rules) (*Analysis, error) {
 		func() (checks.Result, error) {
 			findings, err := tests.RunnerFindings(change, rules.Tests)
 			return checks.Result{Findings: append(findings, gateFindings(change, rules)...)}, err
+		},
+		func() (_ checks.Result, err error) {
+			code, err = patch.Read(change, rules.Risk)
+			return checks.Result{}, err
 		},
 		func() (checks.Result, error) { return weakened.Check(change, rules.Risk.Settings) },
 		func() (checks.Result, error) {
@@ -65,10 +70,7 @@ func Analyse(change *checks.Change, rules *Rules) (*Analysis, error) {
 		byTarget, byChange := rules.suppressions(f)
 		return byTarget != "" || byChange != ""
 	})
-	risk, result, err := patch.Assess(change, rules.Risk, live)
-	if err != nil {
-		return nil, err
-	}
+	risk, result := code.Assess(live)
 	s.Add(result)
 	s.finish(change)
 	risk.Reasons = append([]checks.RiskReason{}, risk.Reasons...)

@@ -38,17 +38,26 @@ const (
 	pipelinePoints   = 4
 )
 
-// Assess scores a change. Of secrets, the findings about it, only place and seriousness are read.
-func Assess(change *checks.Change, settings Settings, secrets []checks.Finding) (checks.Risk, checks.Result, error) {
+// Reading is a change's code, read and ready to be scored.
+type Reading struct{ unscored assessment }
+
+// Read does the slow part of scoring, which need not wait for the secret scan.
+func Read(change *checks.Change, settings Settings) (Reading, error) {
 	revisions, err := readRevisions(change, settings.Settings)
 	if err != nil {
-		return checks.Risk{}, checks.Result{}, err
+		return Reading{}, err
 	}
 	a := assessment{settings: settings, vocabulary: vocabularyOf(settings), readings: make([]reading, len(revisions))}
 	err = checks.Each(len(revisions), func(i int) error {
 		a.readings[i] = a.read(revisions[i], settings)
 		return nil
 	})
+	return Reading{a}, err
+}
+
+// Assess scores the change. Of secrets, the findings about it, only place and seriousness are read.
+func (r Reading) Assess(secrets []checks.Finding) (checks.Risk, checks.Result) {
+	a := r.unscored
 	a.risk.Reasons = []checks.RiskReason{}
 	a.listFiles()
 	a.scoreDomains()
@@ -58,11 +67,11 @@ func Assess(change *checks.Change, settings Settings, secrets []checks.Finding) 
 	a.scoreSecrets(secrets)
 	a.scoreOtherFiles()
 	slices.SortStableFunc(a.risk.Reasons, func(a, b checks.RiskReason) int { return b.Points - a.Points })
-	a.risk.Level = settings.Thresholds.level(a.risk.Score)
+	a.risk.Level = a.settings.Thresholds.level(a.risk.Score)
 	if !a.risk.Level.AtLeast(checks.Medium) {
 		a.result.Findings = nil
 	}
-	return a.risk, a.result, err
+	return a.risk, a.result
 }
 
 type assessment struct {

@@ -18,7 +18,7 @@ type tree = checkstest.Tree
 // assess also checks that every point names its line.
 func assess(t testing.TB, settings patch.Settings, base, head tree) (checks.Risk, checks.Result) {
 	t.Helper()
-	risk, result, err := patch.Assess(checkstest.Change(base, head), settings, nil)
+	risk, result, err := readAndAssess(checkstest.Change(base, head), settings, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -228,7 +228,7 @@ func TestWhatAChangeCannotHide(t *testing.T) {
 }
 
 func TestSecretsRaiseTheScore(t *testing.T) {
-	risk, _, err := patch.Assess(checkstest.Change(nil, tree{"a.md": "a"}), patch.DefaultSettings(), []checks.Finding{{Path: "a.md", Line: 1, Serious: true}})
+	risk, _, err := readAndAssess(checkstest.Change(nil, tree{"a.md": "a"}), patch.DefaultSettings(), []checks.Finding{{Path: "a.md", Line: 1, Serious: true}})
 	if err != nil || risk.Level != checks.High || len(risk.Files) != 0 {
 		t.Errorf("%+v, %v", risk, err)
 	}
@@ -287,4 +287,12 @@ func FuzzAssess(f *testing.F) {
 			t.Fatal(err)
 		}
 	})
+}
+
+func readAndAssess(change *checks.Change, settings patch.Settings, secrets []checks.Finding) (risk checks.Risk, result checks.Result, err error) {
+	reading, err := patch.Read(change, settings)
+	if err == nil {
+		risk, result = reading.Assess(secrets)
+	}
+	return risk, result, err
 }
