@@ -241,3 +241,14 @@ func TestASecretInANameIsNotPrinted(t *testing.T) {
 	r.ownproof("scan", "--color", "always").says(tokenRule).omits("glpat-")
 	r.refuses("push", "origin", "HEAD")
 }
+
+func TestANewBranchToARemoteThatHasMoved(t *testing.T) {
+	t.Parallel()
+	r := hooked(t)
+	r.write("a.txt", fakeToken(1)).commit("Leak, in private")
+	r.push("-q", "--no-verify").exits(0)
+	r.git("remote", "set-url", "origin", r.gitInit("--bare").dir)
+	for range 2 {
+		r.refuses("push", "origin", "main:refs/heads/public")
+	}
+}

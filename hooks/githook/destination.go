@@ -1,6 +1,9 @@
 package githook
 
 import (
+	"bytes"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -9,6 +12,7 @@ import (
 	"github.com/ownproof/ownproof/hooks/local"
 	"github.com/ownproof/ownproof/internal/gate"
 	"github.com/ownproof/ownproof/internal/git"
+	"github.com/ownproof/ownproof/internal/safefile"
 )
 
 // destination is the remote being pushed to.
@@ -17,9 +21,12 @@ type destination struct {
 	// has lists the commits that the remote is known to have, as `git rev-list --stdin` input.
 	has    func() (string, error)
 	judged []checks.ObjectID
+	// lastURL is a file with the digest of the URL for which the tracking refs were last right.
+	lastURL string
 }
 
-func (p Push) destination(repo *git.Repo) (*destination, error) {
+func (p Push) destination(m *local.Machine) (*destination, error) {
+	repo := m.Repo
 	config, err := repo.Config()
 	if err != nil {
 		return nil, err
@@ -30,6 +37,7 @@ func (p Push) destination(repo *git.Repo) (*destination, error) {
 			to.name = name
 		}
 	}
+	to.lastURL = filepath.Join(m.StateDir, local.SentDir, string(checks.Sum("url", to.name)))
 	to.has = sync.OnceValues(func() (string, error) {
 		known, err := to.knownRefs(repo, config, p.Updates)
 		var lines strings.Builder
@@ -47,9 +55,12 @@ func (p Push) destination(repo *git.Repo) (*destination, error) {
 }
 
 // knownRefs asks the remote itself only when its tracking refs cannot speak for
-// it: there are none, it has several URLs, or the push shows them to be wrong.
+// it: there are none, it has several URLs or a new one, or the push shows them to be wrong.
 func (to *destination) knownRefs(repo *git.Repo, config git.Config, updates []git.Update) ([]git.Ref, error) {
 	tracking := map[string]checks.ObjectID{}
+	url := []byte(checks.Sum(to.url))
+	last, unrecorded := os.ReadFile(to.lastURL)
+	remember := func() { _ = safefile.Write(to.lastURL, url, 0o644) } // without it, the tracking refs are believed
 	if to.name != "" {
 		prefix := "refs/remotes/" + to.name + "/"
 		refs, err := repo.Refs(prefix)
@@ -60,7 +71,11 @@ func (to *destination) knownRefs(repo *git.Repo, config git.Config, updates []gi
 			tracking[branchPrefix+strings.TrimPrefix(ref.Name, prefix)] = ref.ID
 		}
 		wrong := slices.ContainsFunc(updates, func(u git.Update) bool { return tracking[u.Ref] != "" && tracking[u.Ref] != u.Old })
-		if len(refs) > 0 && !wrong && !severalURLs(config, to.name) {
+		if unrecorded != nil {
+			last = url
+			remember()
+		}
+		if len(refs) > 0 && !wrong && bytes.Equal(last, url) && !severalURLs(config, to.name) {
 			return refs, nil
 		}
 	}
@@ -69,7 +84,12 @@ func (to *destination) knownRefs(repo *git.Repo, config git.Config, updates []gi
 		return nil, err
 	}
 	known := git.ParseRefs(out)
+	delete(tracking, branchPrefix+"HEAD")
+	confirmed := 0
 	for i, ref := range known {
+		if tracking[ref.Name] == ref.ID {
+			confirmed++
+		}
 		if last := tracking[ref.Name]; last != "" && last != ref.ID {
 			// A branch that has moved on to commits which are not here still has what it had.
 			if commit, err := repo.Lookup(string(ref.ID)); err != nil {
@@ -78,6 +98,9 @@ func (to *destination) knownRefs(repo *git.Repo, config git.Config, updates []gi
 				known[i].ID = last
 			}
 		}
+	}
+	if to.name != "" && confirmed == len(tracking) && !bytes.Equal(last, url) {
+		remember()
 	}
 	return known, nil
 }

@@ -74,7 +74,7 @@ const branchPrefix = "refs/heads/"
 
 // Run judges each ref and, if none is stopped, sends the evidence ahead of them.
 func (p Push) Run(ctx context.Context, m *local.Machine) (*PushResult, error) {
-	destination, err := p.destination(m.Repo)
+	destination, err := p.destination(m)
 	if err != nil {
 		return nil, err
 	}

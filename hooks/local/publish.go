@@ -58,6 +58,9 @@ type Delivery struct {
 	Holds checks.ObjectID
 }
 
+// SentDir, in the state folder, caches what each remote was given.
+const SentDir = "sent"
+
 // sent remembers what one remote branch was last given. Losing it only costs a second push.
 type sent struct {
 	Version int             `json:"version"`
@@ -139,7 +142,7 @@ func (m *Machine) sentPath(url string, d Delivery) string {
 	if name == "" {
 		name = string(d.Report.Head)
 	}
-	return filepath.Join(m.StateDir, "sent", string(checks.Sum(url, name)))
+	return filepath.Join(m.StateDir, SentDir, string(checks.Sum(url, name)))
 }
 
 func (d Delivery) digest() checks.Digest {

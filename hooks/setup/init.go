@@ -219,6 +219,7 @@ func Uninstall(ctx context.Context, dir string) (*Undone, error) {
 		}
 		_ = os.Remove(mark)
 	}
+	_ = os.RemoveAll(filepath.Join(layout.StateDir(), local.SentDir))
 	// Each folder goes only if it is empty.
 	for _, dir := range []string{filepath.Join(layout.Root, engine.RulesDir), layout.StateDir()} {
 		if err := os.Remove(dir); err != nil && !errors.Is(err, os.ErrNotExist) {
