@@ -58,7 +58,7 @@ type Delivery struct {
 	Holds checks.ObjectID
 }
 
-// SentDir, in the state folder, caches what each remote was given.
+// SentDir is where, in the state folder, to cache what each remote was given.
 const SentDir = "sent"
 
 // sent remembers what one remote branch was last given. Losing it only costs a second push.
