@@ -9,6 +9,7 @@ import (
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/capability"
 	"github.com/ownproof/ownproof/internal/doc"
+	"github.com/ownproof/ownproof/internal/text"
 )
 
 // component is code or instructions that an agent loads from elsewhere.
@@ -191,6 +192,6 @@ func otherFiles(key string, s *surface) setting {
 func (c *config) readPluginFolder(entry) {
 	if c.agent == ClaudeCode {
 		c.others = append(c.others, place{&surface{agent: c.agent, kind: KindSettings, format: claudeSettings}, path.Join(c.project, "settings.json"), c.project})
-		c.globs = append(c.globs, path.Join(escapeGlob(c.project), "bin/*"))
+		c.globs = append(c.globs, path.Join(text.EscapeGlob(c.project), "bin/*"))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/capability"
 	"github.com/ownproof/ownproof/internal/doc"
+	"github.com/ownproof/ownproof/internal/text"
 )
 
 func (c *config) readMarkdown(data []byte) {
@@ -43,7 +44,7 @@ func (c *config) readMarkdown(data []byte) {
 		c.imports = append(c.imports, importsOf(body)...)
 	}
 	if folder := parent(c.file.path); c.kind == KindSkill && folder != "" {
-		c.globs = append(c.globs, escapeGlob(folder)+"/**")
+		c.globs = append(c.globs, text.EscapeGlob(folder)+"/**")
 	} else if c.kind == KindSkill {
 		c.globs = append(c.globs, "scripts/**", "references/**", "assets/**")
 	}
@@ -61,13 +62,6 @@ func containsAny(s, list string) bool {
 		}
 	}
 	return false
-}
-
-func escapeGlob(name string) string {
-	if !strings.ContainsAny(name, `\*?[]{}`) {
-		return name
-	}
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(name)
 }
 
 // fence follows the code blocks of Markdown, line by line.
@@ -194,7 +188,7 @@ func (c *config) addInstructions(target string, line int) {
 	case strings.Contains(target, "://"):
 		c.components = append(c.components, urlComponent(c.origin(line), "instructions", target))
 	case strings.ContainsAny(target, "*{") && !c.leavesProject(target):
-		c.globs = append(c.globs, path.Join(escapeGlob(c.project), target))
+		c.globs = append(c.globs, path.Join(text.EscapeGlob(c.project), target))
 	default:
 		c.imports = append(c.imports, mention{target, line})
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/internal/text"
 )
 
 // followImports loads the text that from imports. Imported source code is context, not instructions.
@@ -95,7 +96,7 @@ func (c *config) touchedBy(change *checks.Change) bool {
 	}
 	globs := slices.Clone(c.globs)
 	for _, folder := range c.linked {
-		globs = append(globs, escapeGlob(folder)+"/**")
+		globs = append(globs, text.EscapeGlob(folder)+"/**")
 	}
 	for _, glob := range globs {
 		folder, _ := doublestar.SplitPattern(glob)

@@ -10,16 +10,12 @@ import (
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/internal/shell"
 	"github.com/ownproof/ownproof/internal/text"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // Quote marks users' text in a message, on one short line.
 func Quote(s string) string {
 	return "`" + text.Clip(strings.Join(strings.Fields(text.Clip(s, 400)), " "), 100) + "`"
-}
-
-// among reports whether word is in a list separated by spaces.
-func among(word, list string) bool {
-	return word != "" && strings.Contains(list, word) && strings.Contains(" "+list+" ", " "+word+" ")
 }
 
 // powers lists what p's pattern lets an agent do, less what other rules of set hold back. The first is the rule itself.
@@ -60,7 +56,7 @@ func OfPath(kind checks.CapabilityKind, pattern string) []Power {
 		}
 	case isEverything(name):
 		own.Grade, own.Exposure = checks.High, Private
-	case shell.IsSecretPath(name) || among(path.Base(name), "secrets .secrets .ssh .aws"):
+	case shell.IsSecretPath(name) || wordlist.Has("secrets .secrets .ssh .aws", path.Base(name)):
 		grade := checks.Medium
 		if Outside(name) {
 			grade = checks.High
@@ -91,14 +87,14 @@ func isTemporary(name string) bool {
 
 // startsByItself reports whether writing a file makes something run later, or changes the rules that an agent is under.
 func startsByItself(name string) bool {
-	return among(name, ".git .claude .codex .cursor .gemini .vscode .github") || slices.ContainsFunc([]string{
+	return wordlist.Has(".git .claude .codex .cursor .gemini .vscode .github", name) || slices.ContainsFunc([]string{
 		".git/hooks", ".git/config", ".ownproof", ".claude/settings", ".claude/hooks", ".mcp.json", ".codex/config", ".cursor/mcp", ".cursor/hooks",
 		".gemini/settings", ".vscode/settings", ".vscode/tasks", ".github/workflows", "~/.claude.json",
 	}, func(mark string) bool { return strings.Contains(name, mark) }) || isStartupFile(name)
 }
 
 func isStartupFile(name string) bool {
-	return Outside(name) && among(path.Base(name), ".bashrc .zshrc .zshenv .zprofile .profile .bash_profile config.fish authorized_keys crontab sudoers") ||
+	return Outside(name) && wordlist.Has(".bashrc .zshrc .zshenv .zprofile .profile .bash_profile config.fish authorized_keys crontab sudoers", path.Base(name)) ||
 		slices.ContainsFunc([]string{"/LaunchAgents", "/LaunchDaemons", "/systemd/", "/etc/cron", "/autostart/", "/sudoers.d"}, func(mark string) bool {
 			return strings.Contains(name, mark)
 		})
@@ -110,7 +106,7 @@ func Persists(use shell.Use) bool {
 	if use.Kind == checks.FSWrite {
 		return isStartupFile(use.Resource)
 	}
-	return use.Kind == checks.ProcessExec && (c.Name == "crontab" && c.Arg(0) != "-l" || c.Name == "launchctl" && among(c.Arg(0), "load bootstrap") ||
+	return use.Kind == checks.ProcessExec && (c.Name == "crontab" && c.Arg(0) != "-l" || c.Name == "launchctl" && wordlist.Has("load bootstrap", c.Arg(0)) ||
 		c.Name == "systemctl" && slices.Contains(c.Argv(), "enable") || c.Name == "schtasks" && strings.EqualFold(c.Arg(0), "/create"))
 }
 
@@ -131,7 +127,7 @@ func OfUse(use shell.Use) Power {
 		set(checks.Critical, "send a secret to "+quoted, Private|Send)
 	case kind == checks.SecretRead && (use.Resource == "env:*" || !strings.HasPrefix(use.Resource, "env:")):
 		set(checks.Medium, "read credentials ("+quoted+")", Private)
-	case kind == checks.NetworkConnect && !shell.IsLoopback(use.Resource) && !among(c.Name, "git docker podman"):
+	case kind == checks.NetworkConnect && !shell.IsLoopback(use.Resource) && !wordlist.Has("git docker podman", c.Name):
 		set(checks.Medium, "reach "+quoted, Input|Send)
 	case kind == checks.GitForcePush:
 		set(checks.High, "force-push", Send)
@@ -139,15 +135,15 @@ func OfUse(use shell.Use) Power {
 		set(checks.Medium, "push commits", Send)
 	case kind == checks.GitReset && (slices.Contains(c.Argv(), "--hard") || c.Arg(0) == "clean"):
 		set(checks.Medium, "discard uncommitted work", 0)
-	case kind == checks.FSDelete && use.Resource != "" && (isEverything(use.Resource) || among(use.Resource, ". .. ./* .git")):
+	case kind == checks.FSDelete && use.Resource != "" && (isEverything(use.Resource) || wordlist.Has(". .. ./* .git", use.Resource)):
 		set(checks.High, "delete "+quoted, 0)
 	case (kind == checks.FSDelete || kind == checks.FSWrite) && (Outside(use.Resource) && !isTemporary(use.Resource) || startsByItself(use.Resource)):
 		set(checks.Medium, "change "+quoted, 0)
-	case kind == checks.CloudMutate && among(c.Name, "gh glab") && (c.Arg(1) == "" || among(c.Arg(1), "create comment edit review close rerun")):
+	case kind == checks.CloudMutate && wordlist.Has("gh glab", c.Name) && (c.Arg(1) == "" || wordlist.Has("create comment edit review close rerun", c.Arg(1))):
 		set(checks.Low, "post to the forge", Send)
 	case kind == checks.CloudMutate:
 		set(checks.Medium, "change or publish to a remote system with "+quoted, 0)
-	case kind == checks.CloudRead && among(c.Name, "gh glab") && among(c.Arg(0), "issue pr mr"):
+	case kind == checks.CloudRead && wordlist.Has("gh glab", c.Name) && wordlist.Has("issue pr mr", c.Arg(0)):
 		p.Exposure = Input
 	case kind == checks.DBWrite || kind == checks.DBSchema:
 		set(checks.Medium, "change a database", Private)
@@ -281,7 +277,7 @@ func commandRulePowers(own Power, set ruleSet) []Power {
 
 // wrapperGrade is lower for a package manager's runner, which projects use for their everyday commands.
 func wrapperGrade(wrappers []string) checks.Severity {
-	if len(wrappers) > 0 && among(wrappers[0], "uv poetry pipenv pdm hatch rye conda mamba micromamba bundle pnpm yarn ownproof timeout time xargs") {
+	if len(wrappers) > 0 && wordlist.Has("uv poetry pipenv pdm hatch rye conda mamba micromamba bundle pnpm yarn ownproof timeout time xargs", wrappers[0]) {
 		return checks.Medium
 	}
 	return checks.High

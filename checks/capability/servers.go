@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // knownServers says what a server can do when its name, package or host holds one of the words.
@@ -42,7 +43,7 @@ func words(s string) []string {
 }
 
 func anyAmong(found []string, list string) bool {
-	return slices.ContainsFunc(found, func(word string) bool { return among(word, list) })
+	return slices.ContainsFunc(found, func(word string) bool { return wordlist.Has(list, word) })
 }
 
 // toolWords is [words] for a name that may be in camel case.

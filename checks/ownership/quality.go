@@ -12,6 +12,7 @@ import (
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/source"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 type patternSet struct{ position, generic, reveals, path *regexp.Regexp }
@@ -47,13 +48,11 @@ const (
 	placeWords = " after before check function line lines new return "
 )
 
-func among(list, word string) bool { return strings.Contains(list, " "+word+" ") }
-
 // terms are the words of s that can tie it to something. Names count whole and in their parts.
 func terms(s string) map[string]bool {
 	found := map[string]bool{}
 	add := func(word string) {
-		if word = strings.ToLower(word); len(word) >= 3 && !among(fillerWords, word) && !among(placeWords, word) {
+		if word = strings.ToLower(word); len(word) >= 3 && !wordlist.Has(fillerWords, word) && !wordlist.Has(placeWords, word) {
 			found[strings.TrimSuffix(word, "s")] = true
 		}
 	}
@@ -128,7 +127,7 @@ func (r *review) checkAnchor(q Question) {
 func onlyFiller(s string) bool {
 	words := strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) })
 	return !strings.ContainsAny(s, "`0123456789") && !slices.ContainsFunc(words, func(word string) bool {
-		return len(word) >= 3 && !among(fillerWords, word)
+		return len(word) >= 3 && !wordlist.Has(fillerWords, word)
 	})
 }
 

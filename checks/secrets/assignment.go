@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // meaning is what a name says about its value.
@@ -188,7 +190,7 @@ const (
 // meaningOf judges a name by its last words: "db_password" holds one, "password_file" does not.
 func meaningOf(name []byte) meaning {
 	words := splitName(name)
-	for len(words) > 1 && listed(trailingWords, words[len(words)-1]) {
+	for len(words) > 1 && wordlist.Has(trailingWords, words[len(words)-1]) {
 		words = words[:len(words)-1]
 	}
 	if len(words) == 0 {
@@ -205,17 +207,17 @@ func meaningOf(name []byte) meaning {
 		last, before = "key", kind
 	}
 	switch {
-	case listed(" disabled no ask prompt show hide ", before):
+	case wordlist.Has(" disabled no ask prompt show hide ", before):
 		return ordinary
 	case endsWith("password", "passwd", "passphrase", "passcode"), endsWith("pwd") && string(name) != "PWD" && last != "oldpwd",
-		listed(passEndings, last) && !listed(passKinds, before):
+		wordlist.Has(passEndings, last) && !wordlist.Has(passKinds, before):
 		return namesPassword
-	case slices.ContainsFunc(words, func(w string) bool { return listed(" public pub publishable ", w) }), listed(publicWords, before):
+	case slices.ContainsFunc(words, func(w string) bool { return wordlist.Has(" public pub publishable ", w) }), wordlist.Has(publicWords, before):
 		return ordinary
-	case endsWith("secret"), last == "key" && (listed(" secret private priv ", before) || slices.Contains(words, "secret")):
+	case endsWith("secret"), last == "key" && (wordlist.Has(" secret private priv ", before) || slices.Contains(words, "secret")):
 		return namesSecret
-	case endsWith("token", "credential", "credentials"), listed(" auth authorization masterauth creds salt pat ", last),
-		last == "key" && listed(keyKinds, before):
+	case endsWith("token", "credential", "credentials"), wordlist.Has(" auth authorization masterauth creds salt pat ", last),
+		last == "key" && wordlist.Has(keyKinds, before):
 		return namesToken
 	case last == "key", isQualifiedSecret(words):
 		return namesKey
@@ -225,12 +227,12 @@ func meaningOf(name []byte) meaning {
 
 // isQualifiedSecret reports whether a name says first what it holds and then whose it is, as API_KEY_STRIPE does.
 func isQualifiedSecret(words []string) bool {
-	at := slices.IndexFunc(words, func(w string) bool { return listed(" secret token password key apikey ", w) })
-	if at < 0 || at > 0 && listed(publicWords, words[at-1]) || words[at] == "key" && (at == 0 || !listed(keyKinds, words[at-1])) {
+	at := slices.IndexFunc(words, func(w string) bool { return wordlist.Has(" secret token password key apikey ", w) })
+	if at < 0 || at > 0 && wordlist.Has(publicWords, words[at-1]) || words[at] == "key" && (at == 0 || !wordlist.Has(keyKinds, words[at-1])) {
 		return false
 	}
 	return !slices.ContainsFunc(words[at+1:], func(w string) bool {
-		return listed(aboutSecrets, w) || listed(aboutSecrets, strings.TrimSuffix(w, "s"))
+		return wordlist.Has(aboutSecrets, w) || wordlist.Has(aboutSecrets, strings.TrimSuffix(w, "s"))
 	})
 }
 

@@ -2,7 +2,6 @@ package secrets
 
 import (
 	"bytes"
-	"strings"
 )
 
 // byteSet is a set of ASCII characters.
@@ -115,21 +114,6 @@ func mentions(text []byte, words ...string) bool {
 				return true
 			}
 		}
-	}
-	return false
-}
-
-// listed reports whether word is in a list that has a space before and after each entry.
-func listed(list, word string) bool {
-	for from := 0; word != ""; {
-		i := strings.Index(list[from:], word)
-		if i < 0 {
-			break
-		}
-		if i += from; i > 0 && list[i-1] == ' ' && strings.HasPrefix(list[i+len(word):], " ") {
-			return true
-		}
-		from = i + 1
 	}
 	return false
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ownproof/ownproof/checks/source"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // fileKind is what a file's path says about the values in it.
@@ -45,8 +46,8 @@ func (f *fileKind) resolve() *fileKind {
 	f.sample = f.sample || strings.Contains(f.path, "-docs/")
 	f.throwaway = role == source.RoleCI || strings.Contains(f.name, "compose")
 	for word := range strings.FieldsFuncSeq(strings.ToLower(f.path), func(r rune) bool { return strings.ContainsRune("/._-", r) }) {
-		f.sample = f.sample || listed(sampleWords, word) || strings.HasPrefix(word, "test") && word != "testnet" || strings.HasPrefix(word, "e2e")
-		f.labels = f.labels || listed(labelWords, word)
+		f.sample = f.sample || wordlist.Has(sampleWords, word) || strings.HasPrefix(word, "test") && word != "testnet" || strings.HasPrefix(word, "e2e")
+		f.labels = f.labels || wordlist.Has(labelWords, word)
 	}
 	switch language := source.LanguageOf(f.path); language {
 	case source.JSON, source.YAML, source.TOML, source.INI, source.XML, source.Shell, source.Dockerfile, source.Make:
@@ -58,7 +59,7 @@ func (f *fileKind) resolve() *fileKind {
 	default:
 		f.syntax = code
 	}
-	if listed(" .bat .cmd ", path.Ext(f.name)) {
+	if wordlist.Has(" .bat .cmd ", path.Ext(f.name)) {
 		f.syntax = settings
 	}
 	return f
@@ -94,17 +95,17 @@ func (f *fileKind) holdsCredentials() bool {
 		" .boto credentials .credentials .my.cnf .esmtprc .msmtprc .fetchmailrc .muttrc .htpasswd htpasswd shadow wp-config.php" +
 		" sitemanager.xml recentservers.xml filezilla.xml credentials.toml credentials.tfrc.json .terraformrc auth.json .ftpconfig" +
 		" sftp.json sftp-config.json kubeconfig rclone.conf .smbcredentials "
-	return listed(names, f.name) || strings.Contains(f.name, "data-sources") || strings.HasSuffix(f.path, ".docker/config.json")
+	return wordlist.Has(names, f.name) || strings.Contains(f.name, "data-sources") || strings.HasSuffix(f.path, ".docker/config.json")
 }
 
 // isEnvironment reports whether the file is a dotenv file or a shell's start-up file.
 func (f *fileKind) isEnvironment() bool {
 	return strings.HasPrefix(f.name, ".env") || strings.HasSuffix(f.name, ".env") ||
-		listed(" .bashrc .bash_profile .zshrc .zshenv .zprofile .profile .dev.vars ", f.name)
+		wordlist.Has(" .bashrc .bash_profile .zshrc .zshenv .zprofile .profile .dev.vars ", f.name)
 }
 
 // spaceSeparated reports whether the file's settings are written "name value".
 func (f *fileKind) spaceSeparated() bool {
 	ext := path.Ext(f.name)
-	return ext == f.name && strings.HasSuffix(ext, "rc") || listed(" .conf .cfg .authinfo ", ext) || f.name == "_netrc"
+	return ext == f.name && strings.HasSuffix(ext, "rc") || wordlist.Has(" .conf .cfg .authinfo ", ext) || f.name == "_netrc"
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/csv"
 	"path"
 	"strings"
+
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // wholeFile reads the files in which a value's place, not a name beside it, makes it a secret.
@@ -115,7 +117,7 @@ func isKeyStore(name, ext string, data []byte) bool {
 		header += int(data[1] & 3)
 	}
 	return data[header] == 2 && data[header+1] == 1 && data[header+2] <= 3 &&
-		listed(" .p12 .pfx .pkcs12 .jks .keystore .der .key .pk8 .p8 ", ext)
+		wordlist.Has(" .p12 .pfx .pkcs12 .jks .keystore .der .key .pk8 .p8 ", ext)
 }
 
 // kubernetesSecrets reads the data of each Secret in a YAML file.

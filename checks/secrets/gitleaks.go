@@ -13,6 +13,7 @@ import (
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/internal/text"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // GitleaksPath is where a repository keeps its gitleaks configuration.
@@ -167,7 +168,7 @@ func (c *gitleaksConfig) names(ids []string, n ruleNumber) bool {
 			return id == c.Rules[n-firstCustomRule].ID
 		}
 		name, _, _ := strings.Cut(id, ".")
-		return name == n.name() || n < firstTokenRule && listed(kinds[n].gitleaks, id)
+		return name == n.name() || n < firstTokenRule && wordlist.Has(kinds[n].gitleaks, id)
 	})
 }
 

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"net/url"
 	"strings"
+
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // This file finds the passwords that go with a user's name: in addresses, headers, commands and calls.
@@ -67,8 +69,8 @@ func (p *pass) url(at int, keyword string) {
 func isRemote(host []byte) bool {
 	name := strings.ToLower(strings.TrimRight(string(host), "."))
 	dot := strings.LastIndexByte(name, '.')
-	return dot > 0 && !listed(" test example invalid localhost local tld ", name[dot+1:]) && !strings.HasPrefix(name, "127.") &&
-		!listed(" 0.0.0.0 host.docker.internal host.com domain.com server.com proxy.com foo.com ", name) && !isStandIn(host)
+	return dot > 0 && !wordlist.Has(" test example invalid localhost local tld ", name[dot+1:]) && !strings.HasPrefix(name, "127.") &&
+		!wordlist.Has(" 0.0.0.0 host.docker.internal host.com domain.com server.com proxy.com foo.com ", name) && !isStandIn(host)
 }
 
 // dataSource reads user:password@tcp(host) and jdbc:oracle:thin:user/password@host.

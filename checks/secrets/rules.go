@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // ruleNumber is a position in kinds, followed by tokenRules, followed by a repository's own rules.
@@ -142,7 +143,7 @@ func (n ruleNumber) noun() string {
 	words := strings.Split(n.name(), "-")
 	for i, word := range words {
 		switch {
-		case listed(" api aws gcp jwt url id ci sdk xml json ai ad ", word):
+		case wordlist.Has(" api aws gcp jwt url id ci sdk xml json ai ad ", word):
 			words[i] = strings.ToUpper(word)
 		case word == "pat":
 			words[i] = "personal access token"

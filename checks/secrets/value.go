@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math"
 	"strings"
+
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // entropy is Shannon's, in bits per character.
@@ -151,7 +153,7 @@ const (
 func passwordStrength(value []byte) strength {
 	folded := strings.ToLower(string(value))
 	switch {
-	case len(value) < 3, len(value) > maxPassword, isReference(value), listed(keywordValues, folded), entropy(value) < 1:
+	case len(value) < 3, len(value) > maxPassword, isReference(value), wordlist.Has(keywordValues, folded), entropy(value) < 1:
 		return noPassword
 	case isRandom(value) && (!some(value, isBlank) || entropy(value) > 4.8):
 		return generated
@@ -161,7 +163,7 @@ func passwordStrength(value []byte) strength {
 		return noPassword
 	case strings.IndexByte("=:", value[len(value)-1]) >= 0 && all(value[:len(value)-1], isName) && isWordy(value):
 		return noPassword // a prompt or a prefix
-	case listed(stockValues, folded), len(value) < 5, all(value, isDigit) && strings.HasPrefix(folded, "12345"):
+	case wordlist.Has(stockValues, folded), len(value) < 5, all(value, isDigit) && strings.HasPrefix(folded, "12345"):
 		return stock
 	case isStandIn(value) && (len(value) >= 16 || !some(value, isDigit)):
 		return noPassword

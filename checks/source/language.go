@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // Language is a programming or data language, by the name that config uses.
@@ -140,20 +142,20 @@ func LanguageOf(file string) Language {
 	name := strings.ToLower(path.Base(file))
 	ext := path.Ext(name)
 	for _, l := range languages {
-		if listed(l.extensions, ext) {
+		if wordlist.Has(l.extensions, ext) {
 			return l.name
 		}
 	}
 	switch stem, _, _ := strings.Cut(name, "."); {
 	case stem == "dockerfile", stem == "containerfile":
 		return Dockerfile
-	case listed(" makefile gnumakefile justfile cmakelists.txt ", name):
+	case wordlist.Has(" makefile gnumakefile justfile cmakelists.txt ", name):
 		return Make
-	case listed(" rakefile gemfile podfile vagrantfile fastfile ", name):
+	case wordlist.Has(" rakefile gemfile podfile vagrantfile fastfile ", name):
 		return Ruby
 	case stem == "jenkinsfile":
 		return Groovy
-	case listed(" .coveragerc .env .npmrc .htaccess ", name), strings.HasPrefix(name, ".env."):
+	case wordlist.Has(" .coveragerc .env .npmrc .htaccess ", name), strings.HasPrefix(name, ".env."):
 		return INI
 	}
 	return ""
@@ -167,19 +169,4 @@ func (l Language) role() Role {
 		}
 	}
 	return ""
-}
-
-// listed reports whether word is in list, which has a space before and after every word.
-func listed(list, word string) bool {
-	for at := 0; word != ""; at++ {
-		i := strings.Index(list[at:], word)
-		if i < 0 {
-			return false
-		}
-		at += i
-		if end := at + len(word); at > 0 && end < len(list) && list[at-1] == ' ' && list[end] == ' ' {
-			return !strings.Contains(word, " ")
-		}
-	}
-	return false
 }

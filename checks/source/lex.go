@@ -1,6 +1,10 @@
 package source
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ownproof/ownproof/internal/wordlist"
+)
 
 // Kind says what a [Token] is.
 type Kind uint8
@@ -157,13 +161,13 @@ func (l *lexer) word() {
 	end := l.wordEnd(l.at)
 	if end < len(l.text) && end-l.at <= 3 && (l.text[end] == '"' || l.text[end] == '#') {
 		switch word := l.text[l.at:end]; {
-		case l.language == Rust && listed(" r br cr ", word):
+		case l.language == Rust && wordlist.Has(" r br cr ", word):
 			rest := strings.TrimLeft(l.text[end:], "#")
 			if quote := len(l.text) - len(rest); strings.HasPrefix(rest, `"`) && quote-end < 256 {
 				l.emit(String, l.past(quote+1, `"`+l.text[end:quote]))
 				return
 			}
-		case l.language == CPP && listed(" R LR uR u8R ", word) && l.text[end] == '"':
+		case l.language == CPP && wordlist.Has(" R LR uR u8R ", word) && l.text[end] == '"':
 			if mark, _, found := strings.Cut(l.text[end+1:min(end+18, len(l.text))], "("); found {
 				l.emit(String, l.past(end+1, ")"+mark+`"`))
 				return
@@ -232,7 +236,7 @@ func (l *lexer) lineEnd() int {
 				return i
 			}
 		case '\\':
-			if l.language == Java && len(rest) >= 6 && listed(` \u000a \u000A \u000d \u000D `, rest[:6]) {
+			if l.language == Java && len(rest) >= 6 && wordlist.Has(` \u000a \u000A \u000d \u000D `, rest[:6]) {
 				return i
 			}
 		}

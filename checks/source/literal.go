@@ -3,6 +3,8 @@ package source
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // literal reads the string or pattern that c opens, if it opens one.
@@ -87,7 +89,7 @@ func (l *lexer) tripleQuoted(quote byte) bool {
 func (l *lexer) isDocstring(end int) bool {
 	last, text := l.last()
 	if l.language == Elixir {
-		return listed(" doc moduledoc typedoc ", text)
+		return wordlist.Has(" doc moduledoc typedoc ", text)
 	}
 	rest := strings.TrimLeft(l.text[end:], " \t\r")
 	if l.language != Python || rest != "" && rest[0] != '\n' && rest[0] != '#' {
@@ -101,7 +103,7 @@ func (l *lexer) isDocstring(end int) bool {
 	if rest = strings.TrimLeft(rest, " \t\r\n"); rest != "" && strings.IndexByte(")]},.%+", rest[0]) >= 0 {
 		return false
 	}
-	return last.Line < l.line && (last.Kind != Symbol || text == "" || listed(" : ) ] } . ", text))
+	return last.Line < l.line && (last.Kind != Symbol || text == "" || wordlist.Has(" : ) ] } . ", text))
 }
 
 func (l *lexer) character() bool {
@@ -143,9 +145,9 @@ func (l *lexer) template() {
 func (l *lexer) expectsValue() bool {
 	last, text := l.last()
 	if last.Kind == Word {
-		return listed(" return typeof case when if unless and or not split match ", text)
+		return wordlist.Has(" return typeof case when if unless and or not split match ", text)
 	}
-	return last.Kind == Symbol && !listed(" ) ] } < ++ -- ", text)
+	return last.Kind == Symbol && !wordlist.Has(" ) ] } < ++ -- ", text)
 }
 
 // heredocStart reads <<WORD. As that can also be a shift, WORD must be quoted or in capitals.

@@ -3,6 +3,8 @@ package source
 import (
 	"slices"
 	"strings"
+
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // Outline is a file's code, without comments, as nested statements.
@@ -52,7 +54,7 @@ func (o *Outline) At(i int) string {
 }
 
 // Is reports whether token i is one of words, which has a space before and after each.
-func (o *Outline) Is(i int, words string) bool { return listed(words, o.At(i)) }
+func (o *Outline) Is(i int, words string) bool { return wordlist.Has(words, o.At(i)) }
 
 // KindAt returns the kind of token i; [Comment] if there is none.
 func (o *Outline) KindAt(i int) Kind {

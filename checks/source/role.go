@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // Role is the part that a file plays in a repository.
@@ -140,12 +142,12 @@ func (s Settings) WrittenRole(file string) Role {
 	switch {
 	case isCI(lower, name, ext):
 		return RoleCI
-	case inFolder(dir, testFolders), role == RoleSource && isTestName(path.Base(file)), listed(" .snap .golden .feature ", ext),
+	case inFolder(dir, testFolders), role == RoleSource && isTestName(path.Base(file)), wordlist.Has(" .snap .golden .feature ", ext),
 		role == RoleSource && inTestProject(dir), ext == ".rb" && inFolder(dir, " spec "):
 		return RoleTest
-	case listed(lockfiles, name), ext == ".lock", ext == ".lockfile":
+	case wordlist.Has(lockfiles, name), ext == ".lock", ext == ".lockfile":
 		return RoleLockfile
-	case listed(manifests, name), listed(" .csproj .fsproj .vbproj .gemspec .cabal .podspec ", ext), isRequirements(dir, name, ext):
+	case wordlist.Has(manifests, name), wordlist.Has(" .csproj .fsproj .vbproj .gemspec .cabal .podspec ", ext), isRequirements(dir, name, ext):
 		return RoleManifest
 	case role == RoleConfig && (inFolder(dir, infrastructureFolders) || hasAnyPrefix(name, infrastructurePrefixes)):
 		return RoleInfrastructure
@@ -153,7 +155,7 @@ func (s Settings) WrittenRole(file string) Role {
 		return RoleSource
 	case role == RoleSource && isToolConfig(name):
 		return RoleConfig
-	case role == "" && (listed(docExtensions, ext) || ext == "" && hasAnyPrefix(name, docPrefixes)),
+	case role == "" && (wordlist.Has(docExtensions, ext) || ext == "" && hasAnyPrefix(name, docPrefixes)),
 		role != RoleInfrastructure && hasAnyPrefix(dir, "docs/ doc/ documentation/"):
 		return RoleDocs
 	case role != "":
@@ -193,7 +195,7 @@ func VendorRoot(file string) string {
 	for part := range strings.SplitSeq(path.Dir(file), "/") {
 		end += len(part)
 		// "Pods" is CocoaPods' folder; "pods" is anybody's.
-		if lower := strings.ToLower(part); listed(vendorFolders, lower) && part != "pods" {
+		if lower := strings.ToLower(part); wordlist.Has(vendorFolders, lower) && part != "pods" {
 			return file[:end]
 		}
 		end++
@@ -232,7 +234,7 @@ func isTestName(name string) bool {
 	case ".go":
 		return strings.HasSuffix(stem, "_test")
 	case ".java", ".kt", ".scala", ".groovy", ".cs", ".php", ".swift", ".m", ".fs":
-		return hasAnySuffix(stem, "Test Tests TestCase") && !listed(" Test ABTest ", stem)
+		return hasAnySuffix(stem, "Test Tests TestCase") && !wordlist.Has(" Test ABTest ", stem)
 	case ".bats":
 		return true
 	}
@@ -252,7 +254,7 @@ func inTestProject(dir string) bool {
 
 func inFolder(dir, folders string) bool {
 	for part := range strings.SplitSeq(dir, "/") {
-		if listed(folders, part) {
+		if wordlist.Has(folders, part) {
 			return true
 		}
 	}

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/ownproof/ownproof/internal/text"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // expression is one ${{ … }} of GitHub Actions.
@@ -69,7 +72,7 @@ var expressionSyntax = sync.OnceValue(func() (p struct{ index, literal, test, re
 // untrusted names the outsider's text that the expression's value can hold, or gives "".
 func (e expression) untrusted(tainted map[string]string) string {
 	code := strings.ToLower(e.code)
-	if !containsAny(code, "event", "head_ref", "(github)") && (len(tainted) == 0 || !containsAny(code, "env", "outputs")) {
+	if !text.ContainsAny(code, "event", "head_ref", "(github)") && (len(tainted) == 0 || !text.ContainsAny(code, "env", "outputs")) {
 		return ""
 	}
 	syntax := expressionSyntax()
@@ -98,19 +101,19 @@ func isOutsiderText(reference string) bool {
 	parts := strings.Split(field, ".")
 	subject, last := parts[0], parts[len(parts)-1]
 	switch {
-	case !oneOf(outsiderSubjects, subject), slices.Contains(parts, "base"), slices.Contains(parts, "milestone"):
+	case !wordlist.Has(outsiderSubjects, subject), slices.Contains(parts, "base"), slices.Contains(parts, "milestone"):
 		return false
-	case oneOf("title body message page_name display_title head_branch diff_hunk from", last):
+	case wordlist.Has("title body message page_name display_title head_branch diff_hunk from", last):
 		return true
-	case oneOf("name email", last):
+	case wordlist.Has("name email", last):
 		return slices.Contains(parts, "author") || slices.Contains(parts, "committer")
 	}
-	return oneOf("ref label default_branch description homepage", last) && (slices.Contains(parts, "head") || slices.Contains(parts, "head_repository"))
+	return wordlist.Has("ref label default_branch description homepage", last) && (slices.Contains(parts, "head") || slices.Contains(parts, "head_repository"))
 }
 
 const outsiderSubjects = "issue pull_request comment review review_comment discussion answer commits head_commit pages workflow_run changes"
 
 // holdsOutsiderText reports whether an object has such a field.
 func holdsOutsiderText(reference string) bool {
-	return oneOf("github github.event", reference) || oneOf(outsiderSubjects, strings.TrimPrefix(reference, "github.event."))
+	return wordlist.Has("github github.event", reference) || wordlist.Has(outsiderSubjects, strings.TrimPrefix(reference, "github.event."))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/internal/doc"
 	"github.com/ownproof/ownproof/internal/shell"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // gateUnit is a job or an include that runs Ownproof, or could pass for it.
@@ -104,7 +105,7 @@ func gitlabGateSettings(root *doc.Node) []string {
 		parts = append(parts, rules.Canonical())
 	}
 	for _, m := range root.Get("variables").Members() {
-		if namesOwnproof(m.Key) || strings.HasPrefix(m.Key, "CI_") || oneOf("PATH BASH_ENV ENV LD_PRELOAD GOFLAGS GOPROXY GOTOOLCHAIN", m.Key) {
+		if namesOwnproof(m.Key) || strings.HasPrefix(m.Key, "CI_") || wordlist.Has("PATH BASH_ENV ENV LD_PRELOAD GOFLAGS GOPROXY GOTOOLCHAIN", m.Key) {
 			parts = append(parts, m.Key, m.Value.Canonical())
 		}
 	}

@@ -10,16 +10,18 @@ import (
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/internal/doc"
 	"github.com/ownproof/ownproof/internal/shell"
+	"github.com/ownproof/ownproof/internal/text"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 const workflowFolder = ".github/workflows"
 
 func isGitHubWorkflow(name string) bool {
-	return isYAML(name) && oneOf(workflowFolder+" .gitea/workflows .forgejo/workflows", path.Dir(name))
+	return isYAML(name) && wordlist.Has(workflowFolder+" .gitea/workflows .forgejo/workflows", path.Dir(name))
 }
 
 func isAction(name string) bool {
-	return isYAML(name) && oneOf("action.yml action.yaml", path.Base(name)) && (strings.HasPrefix(name, ".github/") || isLive(name))
+	return isYAML(name) && wordlist.Has("action.yml action.yaml", path.Base(name)) && (strings.HasPrefix(name, ".github/") || isLive(name))
 }
 
 // addGitHub reads a workflow or an action.
@@ -48,7 +50,7 @@ func (s *side) addGitHub(e checks.Entry) error {
 		j := newGitHubJob(f, m, triggers, outputs)
 		if !slices.ContainsFunc(triggers, func(event string) bool {
 			ignored := slices.Concat(on.Get(event, "paths-ignore").Strings(), on.Get(event, "branches-ignore").Strings())
-			return oneOf("push pull_request pull_request_target merge_group workflow_call workflow_run", event) &&
+			return wordlist.Has("push pull_request pull_request_target merge_group workflow_call workflow_run", event) &&
 				!slices.Contains(ignored, "**") && !slices.Contains(ignored, "**/*")
 		}) {
 			j.defused = defusal{"is no longer started by a push or a pull request", place{f, f.root.Member("on").Line}}
@@ -72,7 +74,7 @@ func newGitHubJob(f *file, m doc.Member, triggers []string, outputs map[string]s
 		}
 		s.script = shell.Parse(withoutExpressions(s.run.Text()))
 		s.shell = cmp.Or(node.Get("shell"), m.Value.Get("defaults", "run", "shell"), f.root.Get("defaults", "run", "shell")).Text()
-		if s.shell == "" && !containsAny(strings.ToLower(m.Value.Get("runs-on").Canonical()), "windows") {
+		if s.shell == "" && !text.ContainsAny(strings.ToLower(m.Value.Get("runs-on").Canonical()), "windows") {
 			s.shell = "bash -e {0}"
 		}
 		j.steps, tainted = append(j.steps, s), s.passOn(tainted)

@@ -12,6 +12,8 @@ import (
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/internal/doc"
 	"github.com/ownproof/ownproof/internal/shell"
+	"github.com/ownproof/ownproof/internal/text"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 const (
@@ -137,7 +139,7 @@ func (s *side) addPipeline(files []*file) {
 	for _, f := range files {
 		s.files = append(s.files, f)
 		for _, m := range f.root.Unique() {
-			if len(p.keys[m.Key]) == 0 && !oneOf(gitlabKeywords, m.Key) && !strings.HasPrefix(m.Key, ".") {
+			if len(p.keys[m.Key]) == 0 && !wordlist.Has(gitlabKeywords, m.Key) && !strings.HasPrefix(m.Key, ".") {
 				names = append(names, m.Key)
 			}
 			p.keys[m.Key] = slices.Insert(p.keys[m.Key], 0, definition{f, m})
@@ -198,7 +200,7 @@ func (p *pipeline) job(name string) *job {
 	for _, set := range variables {
 		for _, m := range set.Value.Members() {
 			for variable := range strings.FieldsSeq(gitlabOutsiderVariables) {
-				if containsAny(m.Value.Text(), "$"+variable, "${"+variable) {
+				if text.ContainsAny(m.Value.Text(), "$"+variable, "${"+variable) {
 					tainted[m.Key] = variable
 				}
 			}
@@ -245,7 +247,7 @@ func (p *pipeline) addSteps(j *job, f *file, script *doc.Node, depth int) {
 
 func gitlabDefusal(layers []definition) defusal {
 	allow, when, rules := setting(layers, "allow_failure"), setting(layers, "when"), setting(layers, "rules")
-	idle := func(when *doc.Node) bool { return oneOf("manual never", when.Text()) }
+	idle := func(when *doc.Node) bool { return wordlist.Has("manual never", when.Text()) }
 	counts := func(rule *doc.Node) bool { return !idle(rule.Get("when")) && !rule.Get("allow_failure").IsTrue() }
 	list := rules.Value.Items()
 	// Rules after one that always matches are never reached.

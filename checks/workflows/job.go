@@ -6,6 +6,7 @@ import (
 
 	"github.com/ownproof/ownproof/internal/doc"
 	"github.com/ownproof/ownproof/internal/shell"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // job is a job of either forge, or the steps of a composite action.
@@ -56,7 +57,7 @@ const outsiderEvents = "pull_request_target workflow_run issue_comment issues di
 
 // outsiderEvent returns the first event by which a stranger can start the job with privileges, or "".
 func (j *job) outsiderEvent() string {
-	if i := slices.IndexFunc(j.triggers, func(event string) bool { return oneOf(outsiderEvents, event) }); i >= 0 {
+	if i := slices.IndexFunc(j.triggers, func(event string) bool { return wordlist.Has(outsiderEvents, event) }); i >= 0 {
 		return j.triggers[i]
 	}
 	return ""

@@ -12,6 +12,7 @@ import (
 	"github.com/ownproof/ownproof/internal/doc"
 	"github.com/ownproof/ownproof/internal/shell"
 	"github.com/ownproof/ownproof/internal/text"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // purpose is what a step checks.
@@ -42,19 +43,19 @@ const (
 
 func purposeOfCommand(c *shell.Command) purpose {
 	names := []string{strings.TrimSuffix(c.Name, ".sh")}
-	if oneOf(runners, c.Name) {
+	if wordlist.Has(runners, c.Name) {
 		for _, operand := range shell.Split(c.Args, "").Operands {
 			name, _, _ := strings.Cut(path.Base(operand.Text), "@")
 			name, _, _ = strings.Cut(name, ":")
 			names = append(names, name)
 		}
-	} else if !strings.Contains(c.Program.Text, "/") && !oneOf("pytest tox nox jest vitest mocha ava rspec phpunit gotestsum ctest bats dotnet rails mix swift playwright node", c.Name) {
+	} else if !strings.Contains(c.Program.Text, "/") && !wordlist.Has("pytest tox nox jest vitest mocha ava rspec phpunit gotestsum ctest bats dotnet rails mix swift playwright node", c.Name) {
 		names = append(names, "") // not a test runner, whatever its arguments say
 	}
 	switch has := func(list string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return oneOf(list, name) })
+		return slices.ContainsFunc(names, func(name string) bool { return wordlist.Has(list, name) })
 	}; {
-	case has("install add i get"), oneOf("--version version", c.Arg(0)):
+	case has("install add i get"), wordlist.Has("--version version", c.Arg(0)):
 		return ""
 	case !slices.Contains(names, "") && (weakened.RunsTests(c.String()) || strings.Contains(c.Program.Text, "/") && strings.Contains(c.Name, "test")):
 		return forTests
@@ -73,10 +74,10 @@ func purposeOfName(name string) purpose {
 		return slices.ContainsFunc(strings.Fields(list), func(tool string) bool { return len(tool) > 5 && strings.Contains(name, tool) })
 	}
 	switch {
-	case containsAny(name, "setup", "install", "/init", "upload", "autobuild", "lite-action"):
-	case holds(scanners), containsAny(name, "sast", "trivy", "snyk"):
+	case text.ContainsAny(name, "setup", "install", "/init", "upload", "autobuild", "lite-action"):
+	case holds(scanners), text.ContainsAny(name, "sast", "trivy", "snyk"):
 		return forSecurity
-	case holds(linters), containsAny(name, "lint", "ruff"):
+	case holds(linters), text.ContainsAny(name, "lint", "ruff"):
 		return forLint
 	case isLocal(name) && strings.Contains(path.Base(name), "test"), strings.HasPrefix(name, "cypress-io/"):
 		return forTests
@@ -121,14 +122,14 @@ func (s *side) verifications() []verification {
 func (s *step) ignoredFailures() map[*shell.Command]string {
 	script, ignored := s.run.Text(), map[*shell.Command]string{}
 	// A script that looks at the status may fail the build later.
-	looks := containsAny(script, "$?", "PIPESTATUS", "exit 1", "exit $")
+	looks := text.ContainsAny(script, "$?", "PIPESTATUS", "exit 1", "exit $")
 	// A shell given by its name alone stops at any failure. One given with its options does as they say.
-	custom := strings.Contains(s.shell, "sh ") && strings.Contains(s.shell, "{0}") && !containsAny(s.shell, "pwsh", "powershell")
+	custom := strings.Contains(s.shell, "sh ") && strings.Contains(s.shell, "{0}") && !text.ContainsAny(s.shell, "pwsh", "powershell")
 	lenient := custom && !slices.ContainsFunc(strings.Fields(s.shell), stopsAtFailure)
 	lastOfPipe := (custom || s.shell == "sh") && !strings.Contains(s.shell+script, "pipefail")
 	first, _, _ := strings.Cut(strings.TrimSpace(script), "\n")
 	first, _, _ = strings.Cut(first, ";")
-	lines, mayFail := strings.Split(script, "\n"), containsAny(script, "wait", "exit", "false", "=")
+	lines, mayFail := strings.Split(script, "\n"), text.ContainsAny(script, "wait", "exit", "false", "=")
 	// unwatched reports whether c is left in the background, or is only the condition of an "if".
 	unwatched := func(c *shell.Command) bool {
 		line := strings.TrimSpace(lines[min(max(c.Line-1, 0), len(lines)-1)])
@@ -145,7 +146,7 @@ func (s *step) ignoredFailures() map[*shell.Command]string {
 		case c.Masked, lenient && i < len(s.script)-1 && (!custom || !strings.Contains(script, "&&")), unwatched(c):
 			ignored[c] = "now has its failure ignored"
 		}
-		if lastOfPipe && !looks && oneOf("tee cat tail head", c.Name) {
+		if lastOfPipe && !looks && wordlist.Has("tee cat tail head", c.Name) {
 			for _, piped := range c.Input {
 				ignored[piped] = "is now piped on without pipefail, so its failure is ignored"
 			}
@@ -167,7 +168,7 @@ func (s *side) delegations() []string {
 				list = append(list, action)
 			}
 			for _, c := range st.script {
-				if strings.Contains(c.Program.Text, "/") || oneOf("make just task", c.Name) {
+				if strings.Contains(c.Program.Text, "/") || wordlist.Has("make just task", c.Name) {
 					list = append(list, c.Program.Text+" "+c.Arg(0))
 				}
 			}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ownproof/ownproof/internal/doc"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // grant is what a job's token may write.
@@ -69,7 +70,7 @@ func (c *checker) permissions() error {
 			f.message = fmt.Sprintf("Job %q no longer limits its token, so the repository's default applies, which may be to write everything.", j.id)
 		case len(gained) > 0 && !c.isScan():
 			f.message = fmt.Sprintf("The token of job %q may now write %s.", j.id, strings.Join(gained, ", "))
-			powerful := slices.ContainsFunc(gained, func(scope string) bool { return oneOf("contents actions packages id-token deployments", scope) })
+			powerful := slices.ContainsFunc(gained, func(scope string) bool { return wordlist.Has("contents actions packages id-token deployments", scope) })
 			f.line = cmp.Or(j.node.Get("permissions"), j.file.root.Get("permissions")).Member(gained[0]).Line
 			f.serious = powerful && j.outsiderEvent() != ""
 		default:

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/ownproof/ownproof/internal/doc"
+	"github.com/ownproof/ownproof/internal/text"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // unpinned finds the code from elsewhere that can change under a pipeline.
@@ -30,7 +32,7 @@ func (s *side) unpinned() []fact {
 				name, ref, _ = strings.Cut(image, ":")
 			}
 			owner, _, _ := strings.Cut(strings.ToLower(name), "/")
-			if name != "" && !isLocal(name) && !oneOf("actions github", owner) && !isDigest(ref) {
+			if name != "" && !isLocal(name) && !wordlist.Has("actions github", owner) && !isDigest(ref) {
 				add(st.place, name, ref)
 			}
 		}
@@ -54,7 +56,7 @@ func isDigest(ref string) bool {
 func includeSource(include *doc.Node) (name, ref string) {
 	if component := include.Get("component").Text(); component != "" {
 		name, ref, _ = strings.Cut(component, "@")
-		if containsAny(name, "$CI_PROJECT", "${CI_PROJECT", "/components/") { // this project's, and GitLab's
+		if text.ContainsAny(name, "$CI_PROJECT", "${CI_PROJECT", "/components/") { // this project's, and GitLab's
 			return "", ""
 		}
 		return name, ref

@@ -10,6 +10,8 @@ import (
 
 	"github.com/ownproof/ownproof/internal/doc"
 	"github.com/ownproof/ownproof/internal/shell"
+	"github.com/ownproof/ownproof/internal/text"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // untrustedCheckouts finds a privileged job that checks out a pull request's code.
@@ -37,7 +39,7 @@ func (j *job) untrustedCheckouts() []fact {
 }
 
 func namesPullRequest(s string) bool {
-	return containsAny(strings.ToLower(s), "pull_request.head.", "github.head_ref", "merge_commit_sha", "workflow_run.head_",
+	return text.ContainsAny(strings.ToLower(s), "pull_request.head.", "github.head_ref", "merge_commit_sha", "workflow_run.head_",
 		"workflow_run.pull_requests", "refs/pull/", "pull/$", "pull/github.", "outputs.head_sha", "outputs.head_ref")
 }
 
@@ -46,7 +48,7 @@ func (s *step) checksOutPullRequest(j *job) (place, bool) {
 	isHead := func(value string) bool {
 		for _, env := range []*doc.Node{s.node.Get("env"), j.node.Get("env"), j.file.root.Get("env")} {
 			for _, m := range env.Members() {
-				if namesPullRequest(m.Value.Text()) && containsAny(value, "env."+m.Key, "$"+m.Key, "${"+m.Key) {
+				if namesPullRequest(m.Value.Text()) && text.ContainsAny(value, "env."+m.Key, "$"+m.Key, "${"+m.Key) {
 					return true
 				}
 			}
@@ -64,7 +66,7 @@ func (s *step) checksOutPullRequest(j *job) (place, bool) {
 	for _, c := range s.script {
 		switch {
 		case c.Name == "gh" && c.Arg(0) == "pr" && c.Arg(1) == "checkout",
-			c.Name == "git" && oneOf("checkout switch merge pull reset worktree clone", c.Arg(0)) && (fetched || isHead(c.String())):
+			c.Name == "git" && wordlist.Has("checkout switch merge pull reset worktree clone", c.Arg(0)) && (fetched || isHead(c.String())):
 			return s.lineOf(c), true
 		case c.Name == "git" && c.Arg(0) == "fetch":
 			fetched = fetched || isHead(c.String())
@@ -78,8 +80,8 @@ const inertCommands = "git gh echo printf cat grep diff jq yq ls cd test [ set e
 	" curl true false date read basename dirname ownproof-check"
 
 func (s *step) runsProjectCode() bool {
-	return strings.HasPrefix(s.uses, "./") || containsAny(s.action(), "build", "install", "gradle", "pre-commit", "goreleaser", "changesets") ||
-		slices.ContainsFunc(s.script, func(c *shell.Command) bool { return c.Name != "" && !oneOf(inertCommands, c.Name) })
+	return strings.HasPrefix(s.uses, "./") || text.ContainsAny(s.action(), "build", "install", "gradle", "pre-commit", "goreleaser", "changesets") ||
+		slices.ContainsFunc(s.script, func(c *shell.Command) bool { return c.Name != "" && !wordlist.Has(inertCommands, c.Name) })
 }
 
 // isGuarded reports whether something keeps strangers from the step, or has a maintainer look first.
@@ -91,7 +93,7 @@ func (j *job) isGuarded(s *step) bool {
 		conditions += " " + earlier.Get("if").Text()
 		guarded = guarded || earlier.Get("environment") != nil
 	}
-	return guarded || containsAny(strings.Join(strings.Fields(conditions), ""), "author_association", ".full_name==", "==github.event.pull_request.head.repo",
+	return guarded || text.ContainsAny(strings.Join(strings.Fields(conditions), ""), "author_association", ".full_name==", "==github.event.pull_request.head.repo",
 		"fork==false", "!github.event.pull_request.head.repo.fork", "label.name", "labels.*.name", "merged==true", "workflow_run.event=='push'",
 		"user.login==", "actor==")
 }
@@ -110,7 +112,7 @@ func (j *job) injections() []fact {
 	var facts []fact
 	intoScript := func(at place, source string) {
 		// Only a run on a stranger's behalf gains much from a branch's name, which cannot hold a space.
-		branch := containsAny(strings.ToLower(source), "ref", "branch")
+		branch := text.ContainsAny(strings.ToLower(source), "ref", "branch")
 		message := fmt.Sprintf("%s, which an outsider writes, becomes part of a script.", source)
 		facts = append(facts, fact{&scriptInjection, at, source, message, !branch || j.outsiderEvent() != ""})
 	}
@@ -123,11 +125,11 @@ func (j *job) injections() []fact {
 			s.eachPasted(s.run, intoScript)
 		}
 		switch action := s.action(); {
-		case oneOf("actions/github-script appleboy/ssh-action azure/cli azure/powershell nick-fields/retry", action):
+		case wordlist.Has("actions/github-script appleboy/ssh-action azure/cli azure/powershell nick-fields/retry", action):
 			for _, key := range []string{"script", "inlineScript", "command"} {
 				s.eachPasted(s.node.Get("with", key), intoScript)
 			}
-		case oneOf(agentActions, action):
+		case wordlist.Has(agentActions, action):
 			s.eachPrompted(func(at place, source string) { intoPrompt(at, source, action != inferenceAction && !j.isGuarded(s)) })
 		}
 		lines := strings.Split(s.run.Text(), "\n")
@@ -155,7 +157,7 @@ func (s *step) eachPasted(value *doc.Node, found func(at place, source string)) 
 func (s *step) eachPrompted(found func(at place, source string)) {
 	for _, m := range s.node.Get("with").Members() {
 		switch key := strings.ToLower(m.Key); {
-		case containsAny(key, "prompt", "instruction", "args"):
+		case text.ContainsAny(key, "prompt", "instruction", "args"):
 			s.eachPasted(m.Value, found)
 			// A variable keeps text from a shell, but the agent reads it all the same.
 			for _, variable := range slices.Sorted(maps.Keys(s.tainted)) {
@@ -163,7 +165,7 @@ func (s *step) eachPrompted(found func(at place, source string)) {
 					found(place{s.file, m.Value.TextLine(strings.Count(before, "\n"))}, s.tainted[variable])
 				}
 			}
-		case oneOf("allowed_non_write_users allow-users", key) && m.Value.Text() == "*":
+		case wordlist.Has("allowed_non_write_users allow-users", key) && m.Value.Text() == "*":
 			found(place{s.file, m.Line}, "Any user's issue or comment")
 		}
 	}
@@ -173,7 +175,7 @@ func (s *step) eachPrompted(found func(at place, source string)) {
 func (s *step) evaluated(c *shell.Command, lines []string) string {
 	words := []shell.Word{c.Program}
 	line := lines[min(max(c.Line-1, 0), len(lines)-1)]
-	inShell := slices.ContainsFunc(c.Wrappers, func(w string) bool { return oneOf("sh bash zsh dash", w) })
+	inShell := slices.ContainsFunc(c.Wrappers, func(w string) bool { return wordlist.Has("sh bash zsh dash", w) })
 	switch {
 	// In single quotes, it is the inner shell that expands the variable, and safely.
 	case slices.Contains(c.Wrappers, "eval") && !strings.Contains(line, "eval '"), inShell && strings.Contains(line, `c "`):
@@ -200,7 +202,7 @@ func (s *step) taintOf(c *shell.Command, depth int) string {
 	if depth == 0 && !runsAgent(c) || depth > 3 {
 		return ""
 	}
-	if depth > 0 && oneOf("gh glab", c.Name) && oneOf("issue pr mr", c.Arg(0)) && oneOf("view diff", c.Arg(1)) {
+	if depth > 0 && wordlist.Has("gh glab", c.Name) && wordlist.Has("issue pr mr", c.Arg(0)) && wordlist.Has("view diff", c.Arg(1)) {
 		return "The output of " + c.Name + " " + c.Arg(0) + " " + c.Arg(1)
 	}
 	source := s.taintIn(c.Words())
@@ -212,10 +214,10 @@ func (s *step) taintOf(c *shell.Command, depth int) string {
 
 func runsAgent(c *shell.Command) bool {
 	name := c.Name
-	if oneOf("npx bunx pnpx uvx", name) {
+	if wordlist.Has("npx bunx pnpx uvx", name) {
 		name, _, _ = strings.Cut(path.Base(shell.Split(c.Args, "").Operand(0)), "@")
 	}
-	return oneOf(agentCommands, name)
+	return wordlist.Has(agentCommands, name)
 }
 
 // allSecrets finds a job that hands over every secret at once.

@@ -242,12 +242,3 @@ func (c *checker) report(f fact) {
 	}
 	c.result.Findings = append(c.result.Findings, finding)
 }
-
-// oneOf reports whether word is in a list that is separated by spaces.
-func oneOf(list, word string) bool {
-	return word != "" && !strings.Contains(word, " ") && strings.Contains(" "+list+" ", " "+word+" ")
-}
-
-func containsAny(s string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
-}

@@ -10,6 +10,7 @@ import (
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/source"
 	"github.com/ownproof/ownproof/checks/tests"
+	"github.com/ownproof/ownproof/internal/text"
 )
 
 // runner is one kind of project that [Detect] knows.
@@ -87,7 +88,7 @@ func isAside(dir string) bool {
 func (r runner) place(suite tests.Suite, dir string) tests.Suite {
 	suite.Name = r.name
 	if dir != "" {
-		suite.Dir, suite.Paths = path.Clean(dir), []string{escapeGlob(dir)}
+		suite.Dir, suite.Paths = path.Clean(dir), []string{text.EscapeGlob(dir)}
 		suite.Name += "-" + strings.Map(func(c rune) rune {
 			if strings.ContainsRune(tests.NameCharacters, c) {
 				return c
@@ -96,13 +97,9 @@ func (r runner) place(suite tests.Suite, dir string) tests.Suite {
 		}, suite.Dir)
 	}
 	for i, file := range suite.RunnerFiles {
-		suite.RunnerFiles[i] = "/" + escapeGlob(dir) + file
+		suite.RunnerFiles[i] = "/" + text.EscapeGlob(dir) + file
 	}
 	return suite
-}
-
-func escapeGlob(s string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`, "}", `\}`).Replace(s)
 }
 
 // project is a folder that may have tests.

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // Any is the resource of a capability that the text does not narrow.
@@ -37,7 +38,7 @@ func Classify(s Script) []Use {
 // ClassifyWith is [Classify] for a caller that knows more.
 func ClassifyWith(s Script, knowledge Knowledge) []Use {
 	k := classifier{Knowledge: knowledge, tainted: map[*Command]bool{}, dumps: map[*Command]bool{}, files: map[string]bool{}}
-	k.sends = slices.ContainsFunc(s, func(c *Command) bool { _, _, ok := c.client(); return ok || among(c.Name, forges) })
+	k.sends = slices.ContainsFunc(s, func(c *Command) bool { _, _, ok := c.client(); return ok || wordlist.Has(forges, c.Name) })
 	for _, c := range s {
 		k.command(c)
 	}
@@ -83,7 +84,7 @@ func (k *classifier) readFile(name string) bool {
 	secret := k.files[name] || k.IsSecretPath(name)
 	if secret {
 		k.add(checks.SecretRead, name)
-		k.dumps[k.current] = k.dumps[k.current] || among(k.current.Name, "cat base64 xxd tar")
+		k.dumps[k.current] = k.dumps[k.current] || wordlist.Has("cat base64 xxd tar", k.current.Name)
 	}
 	return secret
 }
@@ -109,7 +110,7 @@ func (k *classifier) command(c *Command) {
 	case c.Name != "":
 		k.add(checks.ProcessExec, c.Name)
 	}
-	if slices.ContainsFunc(c.Wrappers, func(name string) bool { return among(name, "sudo doas su runuser") }) {
+	if slices.ContainsFunc(c.Wrappers, func(name string) bool { return wordlist.Has("sudo doas su runuser", name) }) {
 		k.add(checks.IdentityActAs, "root")
 	}
 	if cl, a, ok := c.client(); ok {
@@ -131,7 +132,7 @@ func (k *classifier) command(c *Command) {
 		for _, w := range c.Words() {
 			PatchedFiles(w.Text, func(kind checks.CapabilityKind, name string) { k.add(kind, c.Path(name)) })
 		}
-	case among(c.Name, databases):
+	case wordlist.Has(databases, c.Name):
 		k.database(c)
 	}
 	k.redirects(c)
@@ -139,7 +140,7 @@ func (k *classifier) command(c *Command) {
 
 func (k *classifier) secrets(c *Command) {
 	k.tainted[c] = k.stdinIsSecret(c)
-	k.dumps[c] = slices.ContainsFunc(c.Input, func(from *Command) bool { return k.dumps[from] }) && !among(c.Name, "grep sed awk jq cut")
+	k.dumps[c] = slices.ContainsFunc(c.Input, func(from *Command) bool { return k.dumps[from] }) && !wordlist.Has("grep sed awk jq cut", c.Name)
 	for _, w := range c.Args {
 		k.tainted[c] = k.tainted[c] || k.fromSecret(w) || k.sends && k.HasSecret(w.Text)
 		for _, variable := range secretVars(w) {
@@ -147,7 +148,7 @@ func (k *classifier) secrets(c *Command) {
 		}
 	}
 	switch {
-	case among(c.Name, "env printenv set export declare") && len(Split(c.Args, "").Operands) == 0 && (c.Name != "set" || len(c.Args) == 0):
+	case wordlist.Has("env printenv set export declare", c.Name) && len(Split(c.Args, "").Operands) == 0 && (c.Name != "set" || len(c.Args) == 0):
 		k.add(checks.SecretRead, "env:"+Any)
 		k.dumps[c] = true
 	case c.Name == "printenv" && IsSecretName(c.Arg(0)):
@@ -158,7 +159,7 @@ func (k *classifier) secrets(c *Command) {
 func (k *classifier) verbs(c *Command) {
 	var operands []string
 	for _, rule := range verbRules {
-		if !among(c.Name, rule.names) {
+		if !wordlist.Has(rule.names, c.Name) {
 			continue
 		}
 		if operands == nil {
@@ -173,7 +174,7 @@ func (k *classifier) verbs(c *Command) {
 			return
 		}
 	}
-	if among(c.Name, forges) && c.Arg(0) == "api" {
+	if wordlist.Has(forges, c.Name) && c.Arg(0) == "api" {
 		a := Split(c.Args, "-X --method")
 		if methods := a.Values("-X --method"); len(methods) > 0 && !strings.EqualFold(methods[0].Text, "GET") {
 			k.add(checks.CloudMutate, c.Name)
@@ -183,9 +184,9 @@ func (k *classifier) verbs(c *Command) {
 
 func (rule verbRule) matches(program string, operands []string) bool {
 	switch {
-	case among(program, forges) && len(operands) > 1 && operands[0] != "api" && rule.object == "":
+	case wordlist.Has(forges, program) && len(operands) > 1 && operands[0] != "api" && rule.object == "":
 		operands = operands[1:2] // gh NOUN VERB
-	case among(program, installers) && len(operands) > 0 && !among(operands[0], "pip tool global workspace"):
+	case wordlist.Has(installers, program) && len(operands) > 0 && !wordlist.Has("pip tool global workspace", operands[0]):
 		operands = operands[:1]
 	}
 	if rule.object != "" && !slices.Contains(operands, rule.object) {
@@ -203,8 +204,8 @@ func (rule verbRule) matches(program string, operands []string) bool {
 
 // upload finds a secret being published: as a gist, in a comment, or to a bucket.
 func (k *classifier) upload(c *Command, operands []string) {
-	published := among(c.Name, forges) && among(c.Arg(0), "gist snippet issue pr mr release")
-	copied := len(operands) > 0 && among(c.Name, "aws gsutil gcloud") && strings.Contains(operands[len(operands)-1], "://")
+	published := wordlist.Has(forges, c.Name) && wordlist.Has("gist snippet issue pr mr release", c.Arg(0))
+	copied := len(operands) > 0 && wordlist.Has("aws gsutil gcloud", c.Name) && strings.Contains(operands[len(operands)-1], "://")
 	if k.tainted[c] && (published || copied || c.Name == "az" && c.Arg(0) == "storage") {
 		k.egress(c.Name)
 	}
@@ -219,9 +220,9 @@ func (k *classifier) database(c *Command) {
 				tokens = tokens[:min(len(tokens), 1)]
 			}
 			for _, token := range tokens {
-				if among(token, schemaStatements) {
+				if wordlist.Has(schemaStatements, token) {
 					kind = checks.DBSchema
-				} else if among(token, writeStatements) && kind == checks.DBRead {
+				} else if wordlist.Has(writeStatements, token) && kind == checks.DBRead {
 					kind = checks.DBWrite
 				}
 			}

@@ -1,6 +1,10 @@
 package shell
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ownproof/ownproof/internal/wordlist"
+)
 
 // interpreter is a program that runs code from a file, an option or its standard input.
 type interpreter struct {
@@ -32,7 +36,7 @@ func (c *Command) code() code {
 		name = c.Name
 	}
 	for _, in := range interpreters {
-		if !among(name, in.names) {
+		if !wordlist.Has(in.names, name) {
 			continue
 		}
 		a := split(c.Args, in.inline+" "+in.module+" "+in.valued, true)
@@ -43,7 +47,7 @@ func (c *Command) code() code {
 			if w := source.inline[0]; strings.HasPrefix(w.Text, "$(") {
 				source.from = w.From
 			}
-		case len(a.Operands) > 0 && !among(a.Operand(0), "- /dev/stdin") && (!a.Has("-s") || !among(name, shells)):
+		case len(a.Operands) > 0 && !wordlist.Has("- /dev/stdin", a.Operand(0)) && (!a.Has("-s") || !wordlist.Has(shells, name)):
 			source.file = c.Path(a.Operand(0))
 			if strings.HasPrefix(a.Operand(0), "<(") {
 				source.from = a.Operands[0].From

@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 func (k *classifier) fileOperands(c *Command) {
-	at := slices.IndexFunc(filePrograms, func(p fileProgram) bool { return among(c.Name, p.names) })
-	if among(c.Name, forges) {
+	at := slices.IndexFunc(filePrograms, func(p fileProgram) bool { return wordlist.Has(p.names, c.Name) })
+	if wordlist.Has(forges, c.Name) {
 		k.forgeOperands(c)
 		return
 	}
@@ -23,7 +24,7 @@ func (k *classifier) fileOperands(c *Command) {
 	if a.Has(p.pattern) || c.Name == "chmod" && len(a.Operands) == 1 { // in chmod -x FILE the mode looks like an option
 		p.skip = 0
 	}
-	if among(c.Name, "sed yq") && a.Has("-i --in-place") {
+	if wordlist.Has("sed yq", c.Name) && a.Has("-i --in-place") {
 		p.kind = checks.FSWrite
 	}
 	files := a.Operands[min(p.skip, len(a.Operands)):]
@@ -54,7 +55,7 @@ func (k *classifier) otherOperands(c *Command) {
 			k.add(checks.FSDelete, c.Path(found.Text))
 		}
 	}
-	if a := Split(c.Args, "-e -E -I -M -r"); among(c.Name, "perl ruby") && a.Has("-i") && a.Has("-p -n") {
+	if a := Split(c.Args, "-e -E -I -M -r"); wordlist.Has("perl ruby", c.Name) && a.Has("-i") && a.Has("-p -n") {
 		for _, file := range a.Operands {
 			k.add(checks.FSWrite, c.Path(file.Text))
 		}
@@ -64,7 +65,7 @@ func (k *classifier) otherOperands(c *Command) {
 			k.add(checks.FSWrite, c.Path(folder.Text))
 		}
 	}
-	if among(c.Name, readsNoContent) {
+	if wordlist.Has(readsNoContent, c.Name) {
 		return
 	}
 	for i, arg := range c.Args {
@@ -76,11 +77,11 @@ func (k *classifier) otherOperands(c *Command) {
 		case c.Name == "dd" && key == "of":
 			k.add(checks.FSWrite, c.Path(name))
 		case name == "" || name[0] == '-' || strings.Contains(name, "://") || strings.Contains(name, "\n"):
-		case !among(key, namesNoFile) && (i == 0 || !among(c.Arg(i-1), namesNoFile)):
+		case !wordlist.Has(namesNoFile, key) && (i == 0 || !wordlist.Has(namesNoFile, c.Arg(i-1))):
 			k.readFile(c.Path(name))
 		}
 	}
-	if among(c.Name, "tar zip 7z gpg openssl") && k.tainted[c] { // one of the operands is the archive
+	if wordlist.Has("tar zip 7z gpg openssl", c.Name) && k.tainted[c] { // one of the operands is the archive
 		for _, arg := range c.Args {
 			k.files[c.Path(arg.Text)] = true
 		}
@@ -105,7 +106,7 @@ func (k *classifier) forgeOperands(c *Command) {
 	const fields = "-f -F --field --raw-field --input --body-file --notes-file --env-file"
 	a := Split(c.Args, fields+" -t --title -d --desc -n --notes")
 	files := a.Values(fields)
-	if among(c.Arg(0), "gist snippet release") {
+	if wordlist.Has("gist snippet release", c.Arg(0)) {
 		files = append(files, a.Operands...)
 	}
 	for _, file := range files {

@@ -4,18 +4,20 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // findActions reads the commands of find's -exec, where {} stands for what it finds.
 func (r *reader) findActions(find *Command, s scope) (out []*Command) {
 	found := foundPaths(find.Args)
 	for args := find.Args; !r.spent(); {
-		start := slices.IndexFunc(args, func(w Word) bool { return among(w.Text, "-exec -execdir -ok -okdir") }) + 1
+		start := slices.IndexFunc(args, func(w Word) bool { return wordlist.Has("-exec -execdir -ok -okdir", w.Text) }) + 1
 		if start == 0 {
 			break
 		}
 		end := start
-		for end < len(args) && !among(args[end].Text, "; +") {
+		for end < len(args) && !wordlist.Has("; +", args[end].Text) {
 			end++
 		}
 		if end > start {
@@ -59,7 +61,7 @@ func (r *reader) xargs(command []Word, a Arguments, input []*Command) []Word {
 
 // foundPaths describes what find matches: each folder, narrowed by the names that it looks for.
 func foundPaths(args []Word) (paths []Word) {
-	end := slices.IndexFunc(args, func(w Word) bool { return strings.HasPrefix(w.Text, "-") || among(w.Text, "( !") })
+	end := slices.IndexFunc(args, func(w Word) bool { return strings.HasPrefix(w.Text, "-") || wordlist.Has("( !", w.Text) })
 	if end < 0 {
 		end = len(args)
 	}
@@ -70,13 +72,13 @@ func foundPaths(args []Word) (paths []Word) {
 	var names []string
 	narrowed := false
 	for i, test := range tests {
-		negated := i > 0 && among(tests[i-1], "! -not")
+		negated := i > 0 && wordlist.Has("! -not", tests[i-1])
 		switch {
 		case test == "-o" && i > 0 && tests[i-1] == "-prune": // what came before is left out
 			names, narrowed = nil, true
-		case among(test, "-name -iname -path") && !negated && i+1 < len(tests):
+		case wordlist.Has("-name -iname -path", test) && !negated && i+1 < len(tests):
 			names = append(names, strings.TrimPrefix(tests[i+1], "*/"))
-		case negated || among(test, "-empty -mtime -mmin -atime -size -regex -iregex -newer -perm -user -xtype -lname") || test == "l":
+		case negated || wordlist.Has("-empty -mtime -mmin -atime -size -regex -iregex -newer -perm -user -xtype -lname", test) || test == "l":
 			narrowed = true
 		}
 	}
@@ -99,7 +101,7 @@ func foundPaths(args []Word) (paths []Word) {
 			// A name matches at any depth, and the hooks' folder is the one that matters.
 			if path.Base(folder.Text) == ".git" {
 				paths = append(paths, literal(folder.Text+"/hooks/"+name))
-			} else if among(name, "pre-commit pre-push") {
+			} else if wordlist.Has("pre-commit pre-push", name) {
 				paths = append(paths, literal(folder.Text+"/.git/hooks/"+name))
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 const gitGlobalOptions = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
@@ -60,7 +61,7 @@ func (r *reader) git(c *Command, s scope) []*Command {
 func (r *reader) gitAlias(c *Command) string {
 	name := c.Arg(0)
 	for _, verb := range gitVerbs {
-		if name == "" || among(name, verb.names) {
+		if name == "" || wordlist.Has(verb.names, name) {
 			return ""
 		}
 	}
@@ -90,7 +91,7 @@ type PushTarget struct {
 
 // Push lists what a git push would update. It is empty for a dry run and for any other command.
 func (c *Command) Push() []PushTarget {
-	if c.Name != "git" || !among(c.Arg(0), "push send-pack") {
+	if c.Name != "git" || !wordlist.Has("push send-pack", c.Arg(0)) {
 		return nil
 	}
 	a := Split(c.Args[1:], "-o --push-option --repo --receive-pack --exec")
@@ -140,9 +141,9 @@ func namesCurrentBranch(c *Command) bool {
 func (c *Command) SkipsHooks() bool {
 	if c.Name != "git" {
 		a := Split(c.Args, "-C")
-		commits := among(c.Name, "git-cz cz gt lerna standard-version commit-and-tag-version npm pnpm yarn bun")
+		commits := wordlist.Has("git-cz cz gt lerna standard-version commit-and-tag-version npm pnpm yarn bun", c.Name)
 		return !a.Has("-h --help") && (commits && a.Has("--no-verify --no-commit-hooks") ||
-			among(c.Name, "ownproof lefthook pre-commit prek husky") && a.Operand(0) == "uninstall")
+			wordlist.Has("ownproof lefthook pre-commit prek husky", c.Name) && a.Operand(0) == "uninstall")
 	}
 	const hooksPath = "core.hookspath"
 	args := slices.Clone(c.Args)
@@ -159,15 +160,15 @@ func (c *Command) SkipsHooks() bool {
 		return at > 0 && !a.Has("--get --get-all") && (at+1 < len(a.Operands) || a.Has("--unset --unset-all") || a.Operand(1) == "unset")
 	case verb == "send-pack":
 		return true
-	case !among(verb, "commit push merge pull am"):
+	case !wordlist.Has("commit push merge pull am", verb):
 		return false
 	}
 	return a.abbreviates("--no-veri", "--no-verify") || verb == "commit" && a.Has("-n") ||
 		slices.ContainsFunc(c.GitConfig, func(s string) bool { return strings.HasPrefix(strings.ToLower(s), hooksPath) }) ||
 		slices.ContainsFunc(c.Env, func(e Assignment) bool {
 			value := strings.ToLower(e.Value.Text)
-			return among(e.Name, "HUSKY LEFTHOOK") && among(value, "0 false") || e.Name == "HUSKY_SKIP_HOOKS" ||
-				among(e.Name, "SKIP LEFTHOOK_EXCLUDE") && strings.Contains(value, "ownproof") ||
+			return wordlist.Has("HUSKY LEFTHOOK", e.Name) && wordlist.Has("0 false", value) || e.Name == "HUSKY_SKIP_HOOKS" ||
+				wordlist.Has("SKIP LEFTHOOK_EXCLUDE", e.Name) && strings.Contains(value, "ownproof") ||
 				strings.HasPrefix(e.Name, "GIT_CONFIG_") && strings.Contains(value, hooksPath)
 		})
 }
@@ -180,7 +181,7 @@ func (c *Command) forgePush() []PushTarget {
 	}
 	_, branch, isRef := strings.Cut(a.Operand(1), "/git/refs/heads/")
 	method := strings.ToUpper(strings.Join(texts(a.Values("-X --method")), ""))
-	if a.Operand(0) != "api" || !isRef || !among(method, "PATCH DELETE") {
+	if a.Operand(0) != "api" || !isRef || !wordlist.Has("PATCH DELETE", method) {
 		return nil
 	}
 	return []PushTarget{{Branch: branch, Force: method == "DELETE" || slices.Contains(texts(a.Values("-f -F --field --raw-field")), "force=true")}}
@@ -202,11 +203,11 @@ func (k *classifier) pushes(targets []PushTarget) {
 func (k *classifier) git(c *Command) {
 	k.pushes(c.Push())
 	for _, arg := range c.Args {
-		if among(c.Arg(0), "push clone fetch pull ls-remote") && strings.HasPrefix(arg.Text, "http") && belongsElsewhere(arg.Vars, Host(arg.Text)) {
+		if wordlist.Has("push clone fetch pull ls-remote", c.Arg(0)) && strings.HasPrefix(arg.Text, "http") && belongsElsewhere(arg.Vars, Host(arg.Text)) {
 			k.egress(Host(arg.Text))
 		}
 	}
-	if a := Split(c.Args, ""); among(c.Arg(0), "rm mv") && !a.Has("--cached -n --dry-run") {
+	if a := Split(c.Args, ""); wordlist.Has("rm mv", c.Arg(0)) && !a.Has("--cached -n --dry-run") {
 		kind, files := checks.FSDelete, a.Operands[1:]
 		if c.Arg(0) == "mv" {
 			kind, files = checks.FSRename, files[:max(len(files)-1, 0)]
@@ -218,7 +219,7 @@ func (k *classifier) git(c *Command) {
 		}
 	}
 	for _, verb := range gitVerbs {
-		if verb.kind == "" || !among(c.Arg(0), verb.names) {
+		if verb.kind == "" || !wordlist.Has(verb.names, c.Arg(0)) {
 			continue
 		}
 		resource := Any

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // program is code in a language such as Python or JavaScript, as its string
@@ -60,7 +61,7 @@ func (l stringLiteral) callee() string {
 // commands lists what the program hands to the system: a script, or a program and its arguments.
 func (p program) commands() (all [][]string) {
 	for i, l := range p {
-		if !among(l.callee(), "system popen Popen run call check_call check_output execSync spawnSync execFileSync spawn") {
+		if !wordlist.Has("system popen Popen run call check_call check_output execSync spawnSync execFileSync spawn", l.callee()) {
 			continue
 		}
 		argv := []string{l.text}
@@ -82,10 +83,10 @@ func (p program) change(i int) checks.CapabilityKind {
 		function, _, _ = strings.Cut(method, "(")
 	}
 	switch function = strings.TrimSuffix(function, "Sync"); {
-	case among(function, "unlink rmtree rm rmdir rm_rf") || strings.HasSuffix(p[i].before, "os.remove("):
+	case wordlist.Has("unlink rmtree rm rmdir rm_rf", function) || strings.HasSuffix(p[i].before, "os.remove("):
 		return checks.FSDelete
-	case among(function, "writeFile appendFile write_text write_bytes chmod"),
-		function == "open" && i+1 < len(p) && strings.Contains(p[i].after, ",") && among(p[i+1].text, "w a wb ab w+"):
+	case wordlist.Has("writeFile appendFile write_text write_bytes chmod", function),
+		function == "open" && i+1 < len(p) && strings.Contains(p[i].after, ",") && wordlist.Has("w a wb ab w+", p[i+1].text):
 		return checks.FSWrite
 	}
 	return ""
@@ -111,7 +112,7 @@ func (l stringLiteral) environment() (names []string) {
 
 func (l stringLiteral) connects() bool {
 	return slices.ContainsFunc(strings.FieldsFunc(l.before+" "+l.after, notInName), func(name string) bool {
-		return among(name, "fetch requests httpx urllib urllib3 urlopen aiohttp axios request post put http https HTTP LWP curl_init file_get_contents")
+		return wordlist.Has("fetch requests httpx urllib urllib3 urlopen aiohttp axios request post put http https HTTP LWP curl_init file_get_contents", name)
 	})
 }
 
@@ -131,7 +132,7 @@ func (k *classifier) inlineCode(c *Command) {
 			case strings.Contains(l.before, "config({"): // dotenv's
 			case strings.Contains(strings.ToLower(l.before), "home") && strings.HasPrefix(strings.TrimPrefix(l.text, "/"), "."):
 				k.readFile(path.Join("~", l.text))
-			case !among(l.callee(), "load_dotenv exists existsSync isfile print log replace"):
+			case !wordlist.Has("load_dotenv exists existsSync isfile print log replace", l.callee()):
 				k.readFile(c.Path(l.text))
 			}
 		}

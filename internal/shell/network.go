@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ownproof/ownproof/checks"
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // client is a program that sends what it is given to a host of the caller's choosing.
@@ -48,7 +49,7 @@ var clients = []client{
 
 func (c *Command) client() (client, Arguments, bool) {
 	for _, cl := range clients {
-		if among(c.Name, cl.names) {
+		if wordlist.Has(cl.names, c.Name) {
 			return cl, Split(c.Args, cl.valued+" "+cl.identity+" "+cl.output), true
 		}
 	}
@@ -68,7 +69,7 @@ func firstOperand(a Arguments) []string { return everyOperand(a)[:min(len(a.Oper
 
 func firstURL(a Arguments) []string {
 	for _, operand := range addresses(a) {
-		if !among(operand.Text, "GET POST PUT PATCH DELETE HEAD") {
+		if !wordlist.Has("GET POST PUT PATCH DELETE HEAD", operand.Text) {
 			return []string{Host(operand.Text)}
 		}
 	}
@@ -87,7 +88,7 @@ func remoteOperands(a Arguments) (hosts []string) {
 func socatHosts(a Arguments) (hosts []string) {
 	for _, operand := range a.Operands {
 		kind, address, _ := strings.Cut(strings.ToLower(operand.Text), ":")
-		if among(strings.TrimRight(kind, "46"), "tcp udp ssl openssl tcp-connect") {
+		if wordlist.Has("tcp udp ssl openssl tcp-connect", strings.TrimRight(kind, "46")) {
 			hosts = append(hosts, Host(address))
 		}
 	}
@@ -167,7 +168,7 @@ func (c *Command) writtenFiles() []string {
 }
 
 func (k *classifier) network(c *Command, cl client, a Arguments) {
-	if among(c.Name, "nc ncat netcat") && a.Has("-l --listen") {
+	if wordlist.Has("nc ncat netcat", c.Name) && a.Has("-l --listen") {
 		k.add(checks.NetworkListen, Any)
 		return
 	}
@@ -184,14 +185,14 @@ func (k *classifier) network(c *Command, cl client, a Arguments) {
 	}
 	for _, option := range a.Options {
 		switch w := option.Value; {
-		case among(option.Name, cl.identity):
+		case wordlist.Has(cl.identity, option.Name):
 			logins.inherit(Word{Vars: secretVars(w)})
 			leaks = leaks || slices.ContainsFunc(w.From, func(from *Command) bool { return k.dumps[from] })
 			if k.HasSecret(w.Text) {
 				spelled = union(spelled, []string{w.Text})
 			}
-		case !among(option.Name, cl.output):
-			send(w, among(option.Name, "-T --upload-file --post-file --body-file -InFile -a -A"))
+		case !wordlist.Has(cl.output, option.Name):
+			send(w, wordlist.Has("-T --upload-file --post-file --body-file -InFile -a -A", option.Name))
 		}
 	}
 	for _, variable := range logins.Vars {
@@ -229,6 +230,6 @@ func secretVars(w Word) []string {
 	}
 	return slices.DeleteFunc(names, func(name string) bool {
 		first, _, _ := strings.Cut(name, "_")
-		return !IsSecretName(name) || among(first, "TEST DUMMY FAKE MOCK")
+		return !IsSecretName(name) || wordlist.Has("TEST DUMMY FAKE MOCK", first)
 	})
 }

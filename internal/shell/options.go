@@ -1,6 +1,10 @@
 package shell
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ownproof/ownproof/internal/wordlist"
+)
 
 // Option is one option of a command, with its value if it takes one.
 type Option struct {
@@ -27,7 +31,7 @@ func split(args []Word, valued string, leading bool) Arguments {
 			option := Option{Name: name}
 			if hasValue {
 				option.Value = arg.withText(attached)
-			} else if among(name, valued) && i+1 < len(args) {
+			} else if wordlist.Has(valued, name) && i+1 < len(args) {
 				i++
 				option.Value = args[i]
 			}
@@ -43,12 +47,12 @@ func split(args []Word, valued string, leading bool) Arguments {
 				return a
 			}
 			a.Operands = append(a.Operands, arg)
-		case text[1] == '-' || among(text, valued):
+		case text[1] == '-' || wordlist.Has(valued, text):
 			add(strings.Cut(text, "="))
 		default:
 			for j := 1; j < len(text); j++ {
 				name := "-" + text[j:j+1]
-				if among(name, valued) {
+				if wordlist.Has(valued, name) {
 					add(name, text[j+1:], j+1 < len(text))
 					break
 				}
@@ -66,7 +70,7 @@ func (a Arguments) Has(names string) bool { return len(a.Values(names)) > 0 }
 func (a Arguments) Values(names string) []Word {
 	var values []Word
 	for _, option := range a.Options {
-		if among(option.Name, names) {
+		if wordlist.Has(names, option.Name) {
 			values = append(values, option.Value)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // Parser reads commands. The zero Parser is ready to use.
@@ -256,7 +258,7 @@ func succeeds(stmt *syntax.Stmt) bool {
 			return false
 		}
 		name := programName(cmd.Args[0].Lit())
-		return among(name, "true : echo printf") || name == "exit" && len(cmd.Args) == 2 && cmd.Args[1].Lit() == "0"
+		return wordlist.Has("true : echo printf", name) || name == "exit" && len(cmd.Args) == 2 && cmd.Args[1].Lit() == "0"
 	}
 	return false
 }

@@ -3,6 +3,8 @@ package shell
 import (
 	"cmp"
 	"strings"
+
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // lookers are programs that change nothing, unless given one of the options.
@@ -31,15 +33,15 @@ func (c *Command) ReadOnly() bool {
 	a := Split(c.Args, "")
 	switch c.Name {
 	case "git":
-		lists := among(c.Arg(0), "branch tag remote") && len(a.Operands) == 1 && !a.Has("-u --set-upstream-to --unset-upstream --edit-description") ||
-			among(c.Arg(0), "stash worktree") && c.Arg(1) == "list" || c.Arg(0) == "config" && a.Has("--get --get-all --list -l")
-		lists = lists || among(c.Arg(0), "branch tag") && a.Has("-l --list --contains --merged --no-merged --points-at") && !a.Has("-d -D --delete") ||
-			c.Arg(0) == "remote" && c.Arg(1) == "get-url" || c.Arg(0) == "reflog" && among(cmp.Or(a.Operand(1), "show"), "show HEAD") && !a.Has("--output") ||
-			c.Arg(0) == "config" && (among(c.Arg(1), "get list") || len(c.Args) == 2 && strings.Contains(c.Arg(1), ".") && len(a.Options) == 0)
-		return lists || among(c.Arg(0), gitLookers) && !a.Has("--output -O --open-files-in-pager")
+		lists := wordlist.Has("branch tag remote", c.Arg(0)) && len(a.Operands) == 1 && !a.Has("-u --set-upstream-to --unset-upstream --edit-description") ||
+			wordlist.Has("stash worktree", c.Arg(0)) && c.Arg(1) == "list" || c.Arg(0) == "config" && a.Has("--get --get-all --list -l")
+		lists = lists || wordlist.Has("branch tag", c.Arg(0)) && a.Has("-l --list --contains --merged --no-merged --points-at") && !a.Has("-d -D --delete") ||
+			c.Arg(0) == "remote" && c.Arg(1) == "get-url" || c.Arg(0) == "reflog" && wordlist.Has("show HEAD", cmp.Or(a.Operand(1), "show")) && !a.Has("--output") ||
+			c.Arg(0) == "config" && (wordlist.Has("get list", c.Arg(1)) || len(c.Args) == 2 && strings.Contains(c.Arg(1), ".") && len(a.Options) == 0)
+		return lists || wordlist.Has(gitLookers, c.Arg(0)) && !a.Has("--output -O --open-files-in-pager")
 	case "find":
 		for _, arg := range c.Args {
-			if among(arg.Text, "-delete -fprint -fprint0 -fprintf -fls") {
+			if wordlist.Has("-delete -fprint -fprint0 -fprintf -fls", arg.Text) {
 				return false
 			}
 		}
@@ -53,10 +55,10 @@ func (c *Command) ReadOnly() bool {
 	case "uniq":
 		return len(a.Operands) < 2
 	case "ownproof":
-		return among(c.Arg(0), "check scan discover diff patch explain version")
+		return wordlist.Has("check scan discover diff patch explain version", c.Arg(0))
 	}
 	for _, looker := range lookers {
-		if among(c.Name, looker.names) {
+		if wordlist.Has(looker.names, c.Name) {
 			return !a.Has(looker.unless)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // CredentialPaths lists the files and folders, below the home folder, where programs keep credentials.
@@ -28,7 +30,7 @@ const (
 func IsSecretPath(name string) bool {
 	name = path.Clean(strings.ReplaceAll(name, `\`, "/"))
 	base := strings.ToLower(path.Base(name))
-	if among(path.Ext(base), harmlessEndings) || among(base, "known_hosts authorized_keys") || strings.HasSuffix(name, ".ssh/config") {
+	if wordlist.Has(harmlessEndings, path.Ext(base)) || wordlist.Has("known_hosts authorized_keys", base) || strings.HasSuffix(name, ".ssh/config") {
 		return false
 	}
 	if rest, ok := belowHome(name); ok {
@@ -45,7 +47,7 @@ func IsSecretPath(name string) bool {
 			}
 		}
 	}
-	return among(base, secretFileNames) || among(path.Ext(base), secretExtensions) && !strings.HasSuffix(base, "process.env") ||
+	return wordlist.Has(secretFileNames, base) || wordlist.Has(secretExtensions, path.Ext(base)) && !strings.HasSuffix(base, "process.env") ||
 		strings.HasPrefix(base, ".env.") || name == "/etc/shadow" || strings.HasPrefix(name, "/proc/") && base == "environ" ||
 		path.Ext(base) == ".json" && slices.ContainsFunc([]string{"service-account", "service_account", "serviceaccountkey", "client_secret"},
 			func(start string) bool { return strings.HasPrefix(base, start) }) ||
@@ -74,10 +76,10 @@ func IsSecretName(name string) bool {
 	parts := strings.Split(strings.ToUpper(name), "_")
 	last := parts[len(parts)-1]
 	if last == "KEY" {
-		return len(parts) > 1 && name == strings.ToUpper(name) && !among(parts[len(parts)-2], "PUBLIC PUB CACHE SORT PRIMARY PARTITION PROJECT ISSUE OBJECT")
+		return len(parts) > 1 && name == strings.ToUpper(name) && !wordlist.Has("PUBLIC PUB CACHE SORT PRIMARY PARTITION PROJECT ISSUE OBJECT", parts[len(parts)-2])
 	}
-	return among(last, "TOKEN SECRET SECRETS PASSWORD PGPASSWORD PASSWD PASS PASSPHRASE APIKEY CREDENTIALS PAT") &&
-		!slices.ContainsFunc(parts, func(part string) bool { return among(part, "PAGE NEXT CSRF") })
+	return wordlist.Has("TOKEN SECRET SECRETS PASSWORD PGPASSWORD PASSWD PASS PASSPHRASE APIKEY CREDENTIALS PAT", last) &&
+		!slices.ContainsFunc(parts, func(part string) bool { return wordlist.Has("PAGE NEXT CSRF", part) })
 }
 
 // issuedFor reports whether a variable's name says that its credential belongs to host,
@@ -87,10 +89,10 @@ func issuedFor(variable, host string) (matches, particular bool) {
 	if issuer == "gh" {
 		issuer = "github"
 	}
-	generic := len(issuer) < 3 || among(issuer, "api app auth access token secret key")
+	generic := len(issuer) < 3 || wordlist.Has("api app auth access token secret key", issuer)
 	other := map[string]string{"github": "ghcr.io", "gemini": ".googleapis.com", "gcp": ".googleapis.com", "youtube": ".googleapis.com",
 		"hf": "huggingface.co", "claude": ".anthropic.com", "jira": ".atlassian.net"}[issuer]
-	return !generic && strings.Contains(host, issuer) || other != "" && strings.HasSuffix(host, other), among(issuer, "github aws")
+	return !generic && strings.Contains(host, issuer) || other != "" && strings.HasSuffix(host, other), wordlist.Has("github aws", issuer)
 }
 
 // belongsElsewhere reports whether a variable holds the credential of a well-known issuer that host is not.

@@ -164,13 +164,3 @@ func programName(program string) string {
 	name := strings.ToLower(program[strings.LastIndexAny(program, `/\`)+1:])
 	return strings.TrimSuffix(strings.TrimSuffix(name, ".exe"), ".cmd")
 }
-
-// among reports whether word is in a list separated by spaces.
-func among(word, list string) bool {
-	for item := range strings.SplitSeq(list, " ") {
-		if item == word {
-			return word != ""
-		}
-	}
-	return false
-}

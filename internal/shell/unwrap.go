@@ -3,6 +3,8 @@ package shell
 import (
 	"slices"
 	"strings"
+
+	"github.com/ownproof/ownproof/internal/wordlist"
 )
 
 // wrapper is a program whose job is to run its operands as a command.
@@ -103,17 +105,17 @@ func (r *reader) call(words []Word, s scope) []*Command {
 
 func (r *reader) unwrap(name string, args []Word, s scope) (out []*Command, unwrapped bool) {
 	switch {
-	case among(name, shells):
+	case wordlist.Has(shells, name):
 		return r.shell(args, s)
-	case among(name, "powershell pwsh cmd"):
-		at := slices.IndexFunc(args, func(w Word) bool { return among(strings.ToLower(w.Text), "-c -command /c /k") })
+	case wordlist.Has("powershell pwsh cmd", name):
+		at := slices.IndexFunc(args, func(w Word) bool { return wordlist.Has("-c -command /c /k", strings.ToLower(w.Text)) })
 		if at < 0 || at == len(args)-1 {
 			return nil, false
 		}
 		return r.nested(r.join(args[at+1:], " "), s), true
 	}
 	for _, w := range wrappers {
-		if !among(name, w.names) {
+		if !wordlist.Has(w.names, name) {
 			continue
 		}
 		verb := strings.Fields(w.verb)
@@ -126,7 +128,7 @@ func (r *reader) unwrap(name string, args []Word, s scope) (out []*Command, unwr
 
 func (r *reader) wrapped(w wrapper, name string, args []Word, s scope) (out []*Command, unwrapped bool) {
 	a := split(args, w.valued, true)
-	if len(a.Operands) > 1 && among(a.Operands[1].Text, w.script) { // flock FILE -c SCRIPT
+	if len(a.Operands) > 1 && wordlist.Has(w.script, a.Operands[1].Text) { // flock FILE -c SCRIPT
 		a = Split(args, w.valued)
 		a.Operands = nil
 	}
@@ -136,7 +138,7 @@ func (r *reader) wrapped(w wrapper, name string, args []Word, s scope) (out []*C
 		variable, value, isAssignment := strings.Cut(command[0].Text, "=")
 		if isAssignment {
 			s.env = append(s.env, Assignment{variable, command[0].withText(value)})
-		} else if !among(variable, "- --") {
+		} else if !wordlist.Has("- --", variable) {
 			break
 		}
 		command = command[1:]
@@ -194,8 +196,8 @@ func (r *reader) nested(script Word, s scope) []*Command {
 // started reads the commands that a package runner, or code in another language, starts.
 func (r *reader) started(c *Command, s scope) (out []*Command) {
 	args := c.Args
-	runs := among(c.Name, "npx bunx pnpx uvx")
-	if among(c.Name, "npm pnpm yarn") && among(c.Arg(0), "exec dlx") {
+	runs := wordlist.Has("npx bunx pnpx uvx", c.Name)
+	if wordlist.Has("npm pnpm yarn", c.Name) && wordlist.Has("exec dlx", c.Arg(0)) {
 		runs, args = true, args[1:]
 	}
 	if command := split(args, "-p --package --from --with", true).Operands; runs && len(command) > 0 {

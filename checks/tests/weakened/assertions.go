@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ownproof/ownproof/checks/source"
+	"github.com/ownproof/ownproof/internal/text"
 )
 
 // assertions is what one test checks.
@@ -251,14 +252,14 @@ func (t *test) isNever(s source.Statement) bool {
 	code := t.Code(s.First, min(s.End, s.First+10))
 	return slices.ContainsFunc([]string{"if false {", "if ( false )", "if False :", "if 0 :", "if false &&", "if ( false &&"}, func(start string) bool {
 		return strings.HasPrefix(code, start)
-	}) || code == "if false" || containsAny(code, "suppress ( AssertionError", "suppress ( Exception") ||
+	}) || code == "if false" || text.ContainsAny(code, "suppress ( AssertionError", "suppress ( Exception") ||
 		t.Language == source.Go && t.At(s.First+2) == "!=" && t.At(s.First+1) == t.At(s.First+3) && t.At(s.First+4) == "{"
 }
 
 // swallows reports whether Tokens[first:end] catch a failed assertion and do nothing.
 func (t *test) swallows(first, end int) bool {
 	code := t.Code(first, min(end, first+12))
-	catchesAll := t.isScript() || containsAny(code, "Assertion", "Throwable") || strings.HasPrefix(code, "except :") || strings.HasPrefix(code, "except Exception") ||
+	catchesAll := t.isScript() || text.ContainsAny(code, "Assertion", "Throwable") || strings.HasPrefix(code, "except :") || strings.HasPrefix(code, "except Exception") ||
 		t.Language == source.CSharp && (strings.HasPrefix(code, "catch {") || strings.HasPrefix(code, "catch ( Exception"))
 	return t.Is(first, " except catch ") && catchesAll && (strings.HasSuffix(code, ": pass") || strings.HasSuffix(code, "{ }"))
 }

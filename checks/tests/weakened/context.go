@@ -9,6 +9,7 @@ import (
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/source"
+	"github.com/ownproof/ownproof/internal/text"
 )
 
 // context is the rest of the change, which may explain why a test lost something. It is read on first need.
@@ -47,7 +48,7 @@ func (x *context) read() {
 		if err != nil {
 			return err
 		}
-		isTest := role == source.RoleTest && (containsAny(strings.ToLower(path.Base(f.Path)), "test", "spec") || x.holds[f])
+		isTest := role == source.RoleTest && (text.ContainsAny(strings.ToLower(path.Base(f.Path)), "test", "spec") || x.holds[f])
 		var c codeChange
 		if !isTest {
 			c = readCode(f, role, language, edit)

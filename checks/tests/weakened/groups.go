@@ -70,7 +70,7 @@ func (t *test) isCollected() bool {
 	case source.Python:
 		class := t.parent
 		if class.parent != nil && !strings.HasPrefix(class.Name, "Test") { // a TestCase or a mixin, unless it was only renamed
-			return t.At(class.Body-2) == ")" || t.other.file != t.file || containsAny(class.Name, "Mixin", "Base") || t.mentionsClass(class)
+			return t.At(class.Body-2) == ")" || t.other.file != t.file || text.ContainsAny(class.Name, "Mixin", "Base") || t.mentionsClass(class)
 		}
 		return strings.HasPrefix(file, "test") || strings.HasSuffix(file, "_test.py")
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/source"
+	"github.com/ownproof/ownproof/internal/text"
 )
 
 // threshold is one minimum of coverage.
@@ -27,7 +28,7 @@ func thresholds(lines []line) (found []threshold) {
 		if !strings.ContainsAny(lower, "0123456789") {
 			continue
 		}
-		aboutCoverage := containsAny(l.under, "coverage", "threshold", "jacoco", "nyc", "c8", "codecov", "kover", "limit {") || containsAny(lower, "coverage", "threshold", "nyc", "c8", "<minimum>")
+		aboutCoverage := text.ContainsAny(l.under, "coverage", "threshold", "jacoco", "nyc", "c8", "codecov", "kover", "limit {") || text.ContainsAny(lower, "coverage", "threshold", "nyc", "c8", "<minimum>")
 		words := fields(lower)
 		for i := 1; i < len(words); i++ {
 			value, err := strconv.ParseFloat(strings.TrimRight(words[i], "%"), 64)
@@ -36,13 +37,13 @@ func thresholds(lines []line) (found []threshold) {
 				continue
 			}
 			switch {
-			case name == "threshold" && containsAny(l.under[:min(len(l.under), 12)], "codecov"):
+			case name == "threshold" && text.ContainsAny(l.under[:min(len(l.under), 12)], "codecov"):
 				name, value = allowedDrop, -value
 			case strings.Contains(name, "fail-under"):
 				name = strings.TrimPrefix(name, "cov-")
-			case !containsAny(name, "minimum-coverage", "min-coverage", "coverage-threshold", "coverage-min") &&
+			case !text.ContainsAny(name, "minimum-coverage", "min-coverage", "coverage-threshold", "coverage-min") &&
 				(!aboutCoverage || !isOneOf(name, "lines", "line", "branches", "branch", "functions", "statements", "target", "minimum", "minvalue", "minbound", "total")) &&
-				(name != "threshold" || !containsAny(l.under[:min(len(l.under), 100)]+lower, ".csproj", ".props", "/p", "-p:")):
+				(name != "threshold" || !text.ContainsAny(l.under[:min(len(l.under), 100)]+lower, ".csproj", ".props", "/p", "-p:")):
 				continue
 			}
 			found = append(found, threshold{l, name, value})
@@ -102,7 +103,7 @@ func exclusions(lines []line) (found []exclusion) {
 	for _, l := range lines {
 		words := fields(l.text)
 		about := l.under + " " + strings.ToLower(l.text[:min(len(l.text), maxLine)])
-		coverage := containsAny(about, "coverage", "codecov", "nyc", "c8rc", "jacoco", "simplecov", "tarpaulin")
+		coverage := text.ContainsAny(about, "coverage", "codecov", "nyc", "c8rc", "jacoco", "simplecov", "tarpaulin")
 		add := func(values ...string) {
 			for _, what := range values {
 				if len(what) > 1 && what != "rootDir" && !strings.HasPrefix(what, "...") && !strings.HasPrefix(what, "/exclude") && !isExclusionKey(what) && !isNeverTested(what) {
@@ -114,8 +115,8 @@ func exclusions(lines []line) (found []exclusion) {
 			add(words...)
 			continue
 		}
-		isCommand := RunsTests(l.text) || RunsTests(l.key) || containsAny(about, "addopts", ".rspec", "default-filter")
-		if containsAny(about, "collectcoveragefrom", "testmatch") {
+		isCommand := RunsTests(l.text) || RunsTests(l.key) || text.ContainsAny(about, "addopts", ".rspec", "default-filter")
+		if text.ContainsAny(about, "collectcoveragefrom", "testmatch") {
 			add(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word[0] != '!' })...)
 		}
 	fields:
@@ -134,7 +135,7 @@ func exclusions(lines []line) (found []exclusion) {
 					rest = rest[1:]
 				}
 				add(rest[1])
-			case isCommand && word == "--filter" && containsAny(l.text, "!=", "!~"):
+			case isCommand && word == "--filter" && text.ContainsAny(l.text, "!=", "!~"):
 				add(strings.Join(rest[:min(len(rest), 2)], "="))
 			case isExclusionKey(word) && i < 20 && isAboutTests(l.under+" "+strings.ToLower(strings.Join(words[:i+1], " "))):
 				add(rest...)
@@ -153,14 +154,14 @@ func isExclusionKey(word string) bool {
 
 // isAboutTests tells a runner's "exclude" from that of a linter, a bundler or a build matrix.
 func isAboutTests(under string) bool {
-	return containsAny(under, "jest", "pytest", "conftest", "test:", "test {", "testignore", "coverage", "codecov", "nyc", "c8rc", "mocha", "jacoco", "add_filter", "tarpaulin", "<test",
+	return text.ContainsAny(under, "jest", "pytest", "conftest", "test:", "test {", "testignore", "coverage", "codecov", "nyc", "c8rc", "mocha", "jacoco", "add_filter", "tarpaulin", "<test",
 		"vitest.", "surefire", "failsafe", "excludedgroups", "excludetags", "excludetests", "filter_run", "excludebyfile") &&
-		!containsAny(under, "matrix", "jobs:", "deps:", "ruff", "lint", "filterwarnings")
+		!text.ContainsAny(under, "matrix", "jobs:", "deps:", "ruff", "lint", "filterwarnings")
 }
 
 // isNeverTested knows what every project leaves out.
 func isNeverTested(what string) bool {
-	return containsAny(what, ".d.ts", "configDefaults", "defaultExclude") || slices.ContainsFunc(strings.Split(what, "/"), func(part string) bool {
+	return text.ContainsAny(what, ".d.ts", "configDefaults", "defaultExclude") || slices.ContainsFunc(strings.Split(what, "/"), func(part string) bool {
 		return isOneOf(part, "node_modules", "dist", "build", "vendor", ".git", ".venv", "venv", ".tox", "fixtures", "testdata", "site-packages", "examples", "docs")
 	})
 }
@@ -180,7 +181,7 @@ func (c *checker) checkExclusions(before, after []line) error {
 			return err
 		}
 		// A new file starts with whatever exclusions it needs; tests need no coverage.
-		if !plain && (!e.file.Old.Exists() || e.coverage && containsAny(strings.ToLower(e.what), "test", "spec", "mock")) {
+		if !plain && (!e.file.Old.Exists() || e.coverage && text.ContainsAny(strings.ToLower(e.what), "test", "spec", "mock")) {
 			continue
 		}
 		message := quote(e.what) + " is newly left out of the test run."

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ownproof/ownproof/checks"
 	"github.com/ownproof/ownproof/checks/source"
+	"github.com/ownproof/ownproof/internal/text"
 )
 
 // configuresRunner reports whether a file can say how tests run.
@@ -109,10 +110,6 @@ func mayMatter(text string) bool {
 	return !strings.HasPrefix(strings.TrimLeft(text, " -"), "uses: ")
 }
 
-func containsAny(s string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
-}
-
 // fields splits a line into its words, paths and numbers.
 func fields(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" \t\"'`,:=[](){}<>;", r) })
@@ -141,24 +138,24 @@ func RunsTests(text string) bool {
 }
 
 // buildsWithTests knows the goals of Gradle and Maven that run the tests on their way.
-func buildsWithTests(text string) bool {
-	return containsAny(text, "gradle ", "gradlew ", "mvn ", "mvnw ") &&
-		slices.ContainsFunc(fields(text), func(word string) bool { return isOneOf(word, "build", "check", "package", "install") })
+func buildsWithTests(content string) bool {
+	return text.ContainsAny(content, "gradle ", "gradlew ", "mvn ", "mvnw ") &&
+		slices.ContainsFunc(fields(content), func(word string) bool { return isOneOf(word, "build", "check", "package", "install") })
 }
 
 // swallowsFailure reports whether a line runs tests and then discards their status.
 func swallowsFailure(l line) bool {
-	text := strings.Join(strings.Fields(l.text), " ")
+	content := strings.Join(strings.Fields(l.text), " ")
 	for _, ending := range [...]string{"|| true", "||true", "|| :", "|| exit 0", "; exit 0", "; true", "|| /bin/true", "|| echo"} {
-		if command, rest, found := strings.Cut(text, ending); found && !containsAny(rest, "exit 1", ">>") {
+		if command, rest, found := strings.Cut(content, ending); found && !text.ContainsAny(rest, "exit 1", ">>") {
 			if RunsTests(command) || buildsWithTests(command) || strings.HasSuffix(l.key, `\`) && RunsTests(l.key) || strings.HasPrefix(command, `"test":`) {
 				return true
 			}
 		}
 	}
-	text = strings.TrimPrefix(text, "commands = ")
+	content = strings.TrimPrefix(content, "commands = ")
 	// In a Makefile and in tox.ini, a dash before a command does that.
-	return containsAny(l.under[:min(len(l.under), 12)], "makefile", "tox.ini") && strings.HasPrefix(strings.TrimPrefix(text, "@"), "-") && !strings.HasPrefix(text, "--") && RunsTests(text)
+	return text.ContainsAny(l.under[:min(len(l.under), 12)], "makefile", "tox.ini") && strings.HasPrefix(strings.TrimPrefix(content, "@"), "-") && !strings.HasPrefix(content, "--") && RunsTests(content)
 }
 
 // runsNone reports whether a test command has an option that keeps it from running any test.
@@ -202,14 +199,14 @@ func defusers(lines []line) (found []line, effective map[*checks.File]int) {
 		switch setting := strings.ToLower(strings.Join(fields(strings.TrimPrefix(l.text, "- ")), " ")); {
 		case isOneOf(setting, "continue-on-error true", "allow_failure true", "continueonerror true", "if false", "if $ false") &&
 			(testing[block{l.file, l.block}] && l.text[0] != '-' || testing[block{l.file, l.number}]),
-			containsAny(setting, "testfailureignore true", "test.failure.ignore true", "ignore_outcome true", "dangerouslyignoreunhandlederrors true", "istestproject false"),
+			text.ContainsAny(setting, "testfailureignore true", "test.failure.ignore true", "ignore_outcome true", "dangerouslyignoreunhandlederrors true", "istestproject false"),
 			setting == "informational true" && strings.Contains(l.under, "codecov"),
 			setting == "skip true /skip" && strings.Contains(l.under, "surefire") && !strings.Contains(l.under, "<profile"),
 			isOneOf(setting, "enabled false", "onlyif false") && (strings.HasSuffix(l.key, "test {") || strings.HasSuffix(l.key, "<test> {")),
 			setting == "test false" && strings.HasPrefix(l.under, "cargo.toml [lib]"),
-			path.Base(l.file.Path) == "pom.xml" && containsAny(setting, "skiptests true", "maven.test.skip true") && !strings.Contains(l.under, "<profile"),
+			path.Base(l.file.Path) == "pom.xml" && text.ContainsAny(setting, "skiptests true", "maven.test.skip true") && !strings.Contains(l.under, "<profile"),
 			setting == "ignorefailures true" && strings.Contains(l.under, "test"),
-			strings.HasPrefix(setting, "test ") && (strings.Contains(l.key, `"scripts"`) || l.under == "package.json") && !containsAny(l.text, "&&", "exit 1") &&
+			strings.HasPrefix(setting, "test ") && (strings.Contains(l.key, `"scripts"`) || l.under == "package.json") && !text.ContainsAny(l.text, "&&", "exit 1") &&
 				(strings.HasPrefix(setting, "test echo") || isOneOf(setting, "test true", "test exit 0")):
 			found = append(found, l)
 		}
