@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -251,4 +252,17 @@ func TestANewBranchToARemoteThatHasMoved(t *testing.T) {
 	for range 2 {
 		r.refuses("push", "origin", "main:refs/heads/public")
 	}
+}
+
+// Without the target's name, a push straight to it would pass for one to a branch, which may lack an approval.
+func TestAFailureToNameTheTargetStopsThePush(t *testing.T) {
+	t.Parallel()
+	r := adopted(t)
+	r.git("remote", "set-head", "origin", "main")
+	before := r.git("rev-parse", "HEAD")
+	after := r.append(".ownproof/config.toml", "# edited\n").commit("Edit the rules")
+	flaky := r.folder().write("git", "#!/bin/sh\ncase \"$*\" in *--symbolic-full-name*) echo 'fatal: out of memory' >&2; exit 128;; esac\n"+
+		"exec '"+orFatal(exec.LookPath("git"))(t)+"' \"$@\"\n")
+	r.with("PATH="+flaky.dir).runInput("refs/heads/main "+after+" refs/heads/main "+before+"\n",
+		"ownproof", "hook", "pre-push", "origin", r.origin()).exits(1).says("out of memory")
 }

@@ -79,7 +79,9 @@ func validateWorkTree(g *gate.Gate) (valid []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if gitleaks, _ := tree.Find(engine.GitleaksPath); gitleaks.Exists() {
+	if gitleaks, err := tree.Find(engine.GitleaksPath); err != nil {
+		return nil, err
+	} else if gitleaks.Exists() {
 		files = append(files, gitleaks)
 	}
 	valid = []string{}

@@ -99,7 +99,9 @@ func (g *Gate) Load(request Request) (*Case, error) {
 		return nil, err
 	}
 	c := &Case{Repo: g.Repo, Target: target, keyless: g.Keyless}
-	c.Target.name(g.Repo)
+	if err := c.Target.name(g.Repo); err != nil {
+		return nil, err
+	}
 	base, err := c.base(head)
 	if err == nil && request.Since != "" {
 		base, err = g.Repo.Resolve(string(request.Since))

@@ -90,7 +90,7 @@ func (g *Gate) Target(request Request, head git.Commit) (Target, error) {
 func (g *Gate) NamedTarget(request Request, head git.Commit) (Target, error) {
 	target, err := g.Target(request, head)
 	if err == nil {
-		target.name(g.Repo)
+		err = target.name(g.Repo)
 	}
 	return target, err
 }
@@ -205,8 +205,11 @@ func (s *search) namedBranch(name, setting, hint string) (string, git.Commit) {
 }
 
 // name fills in the names, which can cost a process and which pre-commit does not need.
-func (t *Target) name(repo *git.Repo) {
-	remote, branch := splitRef(repo, t.rev)
+func (t *Target) name(repo *git.Repo) error {
+	remote, branch, err := splitRef(repo, t.rev)
+	if err != nil {
+		return err
+	}
 	t.Remote, t.Branch = remote, cmp.Or(t.Branch, branch)
 	switch {
 	case remote != "":
@@ -220,27 +223,30 @@ func (t *Target) name(repo *git.Repo) {
 	}
 	t.Name = cmp.Or(t.Name, "a branch with no commits")
 	if t.DefaultRemote, t.DefaultBranch = remote, branch; t.defaultRev != t.rev {
-		t.DefaultRemote, t.DefaultBranch = splitRef(repo, t.defaultRev)
+		t.DefaultRemote, t.DefaultBranch, err = splitRef(repo, t.defaultRev)
 	}
+	return err
 }
 
 // splitRef returns the remote and branch that rev names. Both are empty for any other revision.
-func splitRef(repo *git.Repo, rev string) (remote, branch string) {
+func splitRef(repo *git.Repo, rev string) (remote, branch string, err error) {
 	if rev != "" && (!strings.HasPrefix(rev, "refs/") || strings.HasSuffix(rev, "/HEAD")) {
-		rev = repo.FullName(rev)
+		if rev, err = repo.FullName(rev); err != nil {
+			return "", "", err
+		}
 	}
 	if rest, found := strings.CutPrefix(rev, remotes); found {
 		remote, branch, _ = strings.Cut(rest, "/")
-		settings, _ := repo.Config()
+		settings, err := repo.Config()
 		for _, name := range settings.Remotes() { // a remote's name can hold a slash
 			if after, found := strings.CutPrefix(rest, name+"/"); found && len(name) > len(remote) {
 				remote, branch = name, after
 			}
 		}
-		return remote, branch
+		return remote, branch, err
 	}
 	if branch, found := strings.CutPrefix(rev, heads); found {
-		return "", branch
+		return "", branch, nil
 	}
-	return "", ""
+	return "", "", nil
 }

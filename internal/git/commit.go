@@ -148,15 +148,18 @@ func (r *Repo) SymbolicRef(name string) (string, error) {
 }
 
 // FullName returns the ref that rev stands for, through any symbolic ref, or "". It asks git once.
-func (r *Repo) FullName(rev string) string {
+func (r *Repo) FullName(rev string) (string, error) {
 	if isID(checks.ObjectID(rev)) || strings.ContainsAny(rev, "~^") {
-		return ""
+		return "", nil
 	}
-	name, _ := r.names.LoadOrStore(rev, sync.OnceValue(func() string {
-		name, _ := r.Line("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", rev)
-		return name
+	name, _ := r.names.LoadOrStore(rev, sync.OnceValues(func() (string, error) {
+		name, err := r.Line("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", rev)
+		if IsNo(err) {
+			return "", nil
+		}
+		return name, err
 	}))
-	return name.(func() string)()
+	return name.(func() (string, error))()
 }
 
 // Ref is a ref's full name and what it points to.

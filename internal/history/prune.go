@@ -27,19 +27,25 @@ func Prune(g *gate.Gate, remote string, dryRun bool) ([]string, error) {
 	}
 	// A parcel is filed under several keys, and stays whole if any is needed.
 	parcels := map[checks.ObjectID][]git.Ref{}
-	oldest := time.Now()
 	for key, list := range h.index {
 		for _, ref := range list {
 			if !key.IsArchive() {
 				parcels[ref.ID] = append(parcels[ref.ID], ref)
-				if parcel, _ := h.store.Lookup(string(ref.ID)); parcel.Exists() && parcel.Time.Before(oldest) {
-					oldest = parcel.Time
-				}
 			}
 		}
 	}
 	if len(parcels) == 0 {
 		return nil, nil
+	}
+	made, oldest := map[checks.ObjectID]time.Time{}, time.Now()
+	for id := range parcels {
+		parcel, err := h.store.Lookup(string(id))
+		if err != nil {
+			return nil, err
+		}
+		if made[id] = parcel.Time; parcel.Exists() && parcel.Time.Before(oldest) {
+			oldest = parcel.Time
+		}
 	}
 	needed, err := h.needed(oldest)
 	if err != nil {
@@ -55,7 +61,7 @@ func Prune(g *gate.Gate, remote string, dryRun bool) ([]string, error) {
 			}
 			keep, known = keep || needed[refs.KeyOfRef(ref.Name)], known || commit.Exists()
 		}
-		if parcel, _ := h.store.Lookup(string(id)); keep || !known && time.Since(parcel.Time) < inFlight {
+		if keep || !known && time.Since(made[id]) < inFlight {
 			continue
 		}
 		for _, ref := range list {
